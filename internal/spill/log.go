@@ -1,0 +1,118 @@
+package spill
+
+import (
+	"io"
+	"os"
+	"sync"
+	"sync/atomic"
+)
+
+const blockSize = 1 << 20
+
+// Budget is memory that several logs share.
+type Budget struct{ free atomic.Int64 }
+
+// NewBudget returns a budget of so many bytes.
+func NewBudget(bytes int64) *Budget {
+	b := new(Budget)
+	b.free.Store(bytes)
+	return b
+}
+
+// Log is a sequence of bytes that starts in memory, and goes on in a file once
+// its budget is spent. It has one writer and any number of readers.
+type Log struct {
+	dir    string
+	budget *Budget
+
+	mu     sync.RWMutex
+	blocks [][]byte // the start of the log
+	file   *os.File // holds the whole blocks after those
+	filed  int64    // bytes in the file
+	tail   []byte   // the rest: less than a block
+	closed bool
+}
+
+// NewLog returns an empty log that spills to dir.
+func NewLog(dir string, budget *Budget) *Log { return &Log{dir: dir, budget: budget} }
+
+// Len returns the bytes written. Only the writer may call it.
+func (l *Log) Len() int64 { return l.inBlocks() + l.filed + int64(len(l.tail)) }
+
+func (l *Log) inBlocks() int64 { return int64(len(l.blocks)) * blockSize }
+
+// Append adds parts to the end of the log.
+func (l *Log) Append(parts ...[]byte) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.closed {
+		return os.ErrClosed
+	}
+	for _, p := range parts {
+		for len(p) > 0 {
+			if len(l.tail) == blockSize {
+				if err := l.retireTail(); err != nil {
+					return err
+				}
+			}
+			if l.tail == nil {
+				l.tail = make([]byte, 0, blockSize)
+			}
+			n := min(len(p), blockSize-len(l.tail))
+			l.tail, p = append(l.tail, p[:n]...), p[n:]
+		}
+	}
+	return nil
+}
+
+func (l *Log) retireTail() (err error) {
+	if l.file == nil {
+		if l.budget.free.Add(-blockSize) >= 0 {
+			l.blocks, l.tail = append(l.blocks, l.tail), nil
+			return nil
+		}
+		if l.file, err = Create(l.dir); err != nil {
+			return err
+		}
+	}
+	if _, err := l.file.WriteAt(l.tail, l.filed); err != nil {
+		return Explain(err)
+	}
+	l.filed += blockSize
+	l.tail = l.tail[:0]
+	return nil
+}
+
+// ReadAt implements io.ReaderAt.
+func (l *Log) ReadAt(p []byte, offset int64) (int, error) {
+	l.mu.RLock()
+	defer l.mu.RUnlock()
+	done := 0
+	for done < len(p) {
+		at := offset + int64(done)
+		switch inFile := at - l.inBlocks(); {
+		case inFile < 0:
+			done += copy(p[done:], l.blocks[at/blockSize][at%blockSize:])
+		case inFile < l.filed:
+			n, err := l.file.ReadAt(p[done:][:min(int64(len(p)-done), l.filed-inFile)], inFile)
+			if done += n; err != nil {
+				return done, Explain(err)
+			}
+		case inFile-l.filed < int64(len(l.tail)):
+			done += copy(p[done:], l.tail[inFile-l.filed:])
+		default:
+			return done, io.EOF
+		}
+	}
+	return done, nil
+}
+
+// Close frees the memory and the file.
+func (l *Log) Close() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.file != nil {
+		l.file.Close()
+	}
+	l.blocks, l.file, l.filed, l.tail, l.closed = nil, nil, 0, nil, true
+}

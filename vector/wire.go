@@ -1,0 +1,225 @@
+package vector
+
+import (
+	"encoding/binary"
+	"math"
+	"unsafe"
+
+	"orcfan/schema"
+)
+
+// The wire form carries rows between the tasks of one job. It has no schema
+// and no checks, and is never stored. It is a row count, then each column:
+//
+//	nulls    a marker, and after someNull a byte for each row
+//	values   fixed-width values, or a width and lengths of that width
+//	rest     the bytes of text, or the children
+//
+// Flat columns leave their null rows out.
+const (
+	noNull = iota
+	someNull
+	allNull
+)
+
+// Packer turns chosen rows into their wire form. The zero value is ready.
+type Packer struct {
+	scratch [][]int32 // row numbers, for each depth of nesting
+}
+
+// Append appends the given rows of columns to dst, for Batch.Unpack to read.
+func (p *Packer) Append(dst []byte, columns []*Column, rows []int32) []byte {
+	dst = binary.LittleEndian.AppendUint32(dst, uint32(len(rows)))
+	for _, c := range columns {
+		dst = p.appendColumn(dst, c, rows, 0)
+	}
+	return dst
+}
+
+func (p *Packer) appendColumn(dst []byte, c *Column, rows []int32, depth int) []byte {
+	if depth == len(p.scratch) {
+		p.scratch = append(p.scratch, nil)
+	}
+	kind := c.Type.Kind
+	marker := len(dst)
+	dst = append(dst, noNull)
+	if len(c.Nulls) > 0 {
+		dst = grow(dst, len(rows))
+		p.scratch[depth] = grow(p.scratch[depth][:0], len(rows))
+		switch present := splitNulls(dst[marker+1:], p.scratch[depth], c.Nulls, rows); len(present) {
+		case len(rows):
+			dst = dst[:marker+1]
+		case 0:
+			return append(dst[:marker], allNull)
+		default:
+			dst[marker] = someNull
+			if !kind.IsNested() {
+				rows = present
+			}
+		}
+	}
+	if HasOffsets(kind) {
+		var total int
+		var longest int32
+		dst, total, longest = appendLengths(dst, c.Offsets, rows)
+		if HasBytes(kind) {
+			return appendRanges(dst, c, rows, total, longest)
+		}
+		rows = c.appendElements(p.scratch[depth][:0], rows)
+		p.scratch[depth] = rows
+	}
+	dst = appendFixed(dst, c.Data, Width(kind), rows)
+	for _, child := range c.Children {
+		dst = p.appendColumn(dst, child, rows, depth+1)
+	}
+	return dst
+}
+
+// splitNulls gathers the rows' null marks, and returns the rows that have a value.
+func splitNulls(marks []byte, present []int32, nulls []bool, rows []int32) []int32 {
+	isNull := unsafe.Slice((*byte)(unsafe.Pointer(&nulls[0])), len(nulls))
+	marks = marks[:len(rows)]
+	n := 0
+	for i, row := range rows {
+		null := isNull[row]
+		marks[i], present[n] = null, row
+		n += int(null ^ 1)
+	}
+	return present[:n]
+}
+
+// appendLengths appends the rows' lengths, as bytes if they all fit.
+func appendLengths(dst []byte, offsets, rows []int32) (_ []byte, total int, longest int32) {
+	from := len(dst) + 1
+	dst = grow(append(dst, 1), len(rows))
+	total, longest = lengths(dst[from:], offsets, rows)
+	if longest > math.MaxUint8 {
+		dst = grow(append(dst[:from-1], 4), 4*len(rows))
+		lengths(cast[int32](dst[from:]), offsets, rows)
+	}
+	return dst, total, longest
+}
+
+func lengths[T uint8 | int32](out []T, offsets, rows []int32) (total int, longest int32) {
+	out = out[:len(rows)]
+	for i, row := range rows {
+		n := offsets[row+1] - offsets[row]
+		out[i] = T(n)
+		total, longest = total+int(n), max(longest, n)
+	}
+	return total, longest
+}
+
+// Unpack appends the rows of one Packer.Append, made from columns of b's
+// schema, and returns the bytes that follow them.
+func (b *Batch) Unpack(src []byte) (rest []byte) {
+	n := int(binary.LittleEndian.Uint32(src))
+	src = src[4:]
+	for _, c := range b.Columns {
+		src = c.unpack(src, n)
+	}
+	b.Len += n
+	return src
+}
+
+func (c *Column) unpack(src []byte, n int) []byte {
+	marker, src := src[0], src[1:]
+	if marker == allNull {
+		c.AppendNulls(n)
+		return src
+	}
+	kind, first := c.Type.Kind, c.Len
+	c.AddRows(n)
+	var gaps []byte // marks the rows that were left out
+	if marker == someNull {
+		copy(c.NullMask()[first:], cast[bool](src[:n]))
+		if !kind.IsNested() {
+			gaps = src[:n]
+		}
+		src = src[n:]
+	}
+	if HasOffsets(kind) {
+		c.Offsets = grow(c.Offsets, n)
+		if src[0] == 1 {
+			src = unpackOffsets[uint8](c.Offsets[first:], src[1:], gaps)
+		} else {
+			src = unpackOffsets[int32](c.Offsets[first:], src[1:], gaps)
+		}
+		n = int(c.Offsets[c.Len] - c.Offsets[first])
+		if HasBytes(kind) {
+			c.Data = append(c.Data, src[:n]...)
+			return src[n:]
+		}
+	}
+	src = c.unpackFixed(src, kind, n, gaps)
+	for _, child := range c.Children {
+		src = child.unpack(src, n)
+	}
+	return src
+}
+
+// unpackOffsets continues offsets from its first entry.
+func unpackOffsets[T uint8 | int32](offsets []int32, src, gaps []byte) []byte {
+	end, offsets := offsets[0], offsets[1:]
+	sizes, used := cast[T](src), len(offsets)
+	if gaps == nil {
+		for i, n := range sizes[:len(offsets)] {
+			end += int32(n)
+			offsets[i] = end
+		}
+	} else {
+		used = 0
+		for i, null := range untilLastValue(gaps) {
+			end += int32(sizes[used]) & (int32(null) - 1)
+			used += int(null ^ 1)
+			offsets[i] = end
+		}
+		fill(offsets[len(untilLastValue(gaps)):], end)
+	}
+	return src[used*int(unsafe.Sizeof(*new(T))):]
+}
+
+func (c *Column) unpackFixed(src []byte, kind schema.Kind, n int, gaps []byte) []byte {
+	width, from := Width(kind), len(c.Data)
+	if gaps == nil {
+		c.Data = append(c.Data, src[:n*width]...)
+		return src[n*width:]
+	}
+	c.Data = grow(c.Data, n*width)
+	out, gaps := c.Data[from:], untilLastValue(gaps)
+	clear(out[len(gaps)*width:])
+	var used int
+	switch width {
+	case 1:
+		used = spread(out, src, gaps)
+	case 2:
+		used = spread(cast[uint16](out), cast[uint16](src), gaps)
+	case 4:
+		used = spread(cast[uint32](out), cast[uint32](src), gaps)
+	case 8:
+		used = spread(cast[uint64](out), cast[uint64](src), gaps)
+	case 16:
+		used = spread(cast[[16]byte](out), cast[[16]byte](src), gaps)
+	}
+	return src[used*width:]
+}
+
+// spread fills the rows that are not gaps from src. A gap gets the next value,
+// which spares a branch.
+func spread[T any](dst, src []T, gaps []byte) (used int) {
+	dst = dst[:len(gaps)]
+	for i, null := range gaps {
+		dst[i] = src[used]
+		used += int(null ^ 1)
+	}
+	return used
+}
+
+// untilLastValue cuts off the gaps that no value follows.
+func untilLastValue(gaps []byte) []byte {
+	n := len(gaps)
+	for gaps[n-1] != 0 {
+		n--
+	}
+	return gaps[:n]
+}
