@@ -13,13 +13,18 @@ import (
 	"time"
 )
 
+// WorkDir starts the name of each folder in which jobs stage and commit. Below
+// one, a rename never lands after the rename of a folder on its path.
+const WorkDir = ".orcfan"
+
 // FS is a file system. It is safe for concurrent use.
 type FS interface {
 	// URL returns the name as a user would write it.
 	URL(name string) string
-	// Stat describes a file or a folder.
+	// Stat describes a file or a folder. A name below a file does not exist.
 	Stat(ctx context.Context, name string) (Info, error)
 	// List returns a folder's entries, sorted by name. It is not a snapshot.
+	// A file cannot be listed.
 	List(ctx context.Context, dir string) ([]Info, error)
 	// Open opens a file for reading, until ctx ends.
 	Open(ctx context.Context, name string) (File, error)
@@ -27,7 +32,7 @@ type FS interface {
 	// name exists or its parent does not.
 	Create(ctx context.Context, name string) (Writer, error)
 	// Mkdir makes one folder, and never its parents. A folder that is already
-	// there is no error, so Mkdir elects nobody.
+	// there is no error, so Mkdir elects nobody; a file gives fs.ErrExist.
 	Mkdir(ctx context.Context, name string) error
 	// Rename moves a file or a folder atomically. It fails with fs.ErrExist if
 	// the target is a folder with something in it, and with fs.ErrNotExist if
@@ -38,6 +43,26 @@ type FS interface {
 	Remove(ctx context.Context, name string) error
 	// RemoveAll deletes a tree. A missing one is no error.
 	RemoveAll(ctx context.Context, name string) error
+	// Sync makes closed files, and the entries of folders, outlive a power cut.
+	// Where Close and Rename are durable already, it does nothing.
+	Sync(ctx context.Context, names ...string) error
+	// Trash moves a tree to the user's trash, filed under the path origin, and
+	// returns its name there. Where there is no trash, it deletes the tree and
+	// returns "". A missing tree is no error.
+	Trash(ctx context.Context, name, origin string) (string, error)
+
+	// CheckFolder says, changing nothing, why files could not be added to a
+	// folder or taken from it: no permission, say, or erasure coding.
+	CheckFolder(ctx context.Context, dir string) error
+	// Chmod sets the permission bits, and the sticky bit, whatever the umask.
+	Chmod(ctx context.Context, name string, mode fs.FileMode) error
+	// Heritage sums up what a folder hands down to new entries: its group and
+	// its default ACL. The result is only for comparing with another folder's.
+	Heritage(ctx context.Context, dir string) (string, error)
+	// Inherit gives a file or a tree the group, mode and ACL that it would have
+	// had if it had been made in dir. A rename alone changes none of them.
+	Inherit(ctx context.Context, name, dir string) error
+
 	// Close releases connections.
 	Close() error
 }

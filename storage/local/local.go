@@ -1,0 +1,141 @@
+// Package local is the storage.FS of this machine's own disks.
+package local
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"orcfan/storage"
+)
+
+type disk struct{}
+
+// New returns the local file system. It follows symbolic links.
+func New() storage.FS { return disk{} }
+
+// fail gives an error of the system the form that package storage promises.
+func fail(op, name string, err error) error {
+	if err == nil {
+		return nil
+	}
+	var errno syscall.Errno
+	if errors.As(err, &errno) {
+		err = errno
+	}
+	switch errno {
+	case unix.ENOTDIR:
+		if op == "stat" || op == "open" {
+			err = unix.ENOENT
+		}
+	case unix.ENOSPC, unix.EDQUOT, unix.EROFS, unix.ENAMETOOLONG, unix.EXDEV, unix.EFBIG, unix.ELOOP:
+		err = storage.Permanent(err)
+	}
+	return &fs.PathError{Op: op, Path: name, Err: err}
+}
+
+// do runs one operation, unless ctx has ended.
+func do(ctx context.Context, op, name string, call func() error) error {
+	err := ctx.Err()
+	if err == nil {
+		err = call()
+	}
+	return fail(op, name, err)
+}
+
+func describe(info fs.FileInfo) storage.Info {
+	return storage.Info{Name: info.Name(), Size: info.Size(), ModTime: info.ModTime(), Mode: info.Mode()}
+}
+
+func (disk) URL(name string) string { return name }
+
+func (disk) Close() error { return nil }
+
+func (disk) Stat(ctx context.Context, name string) (info storage.Info, err error) {
+	err = do(ctx, "stat", name, func() error {
+		found, err := os.Stat(name)
+		if err == nil {
+			info = describe(found)
+		}
+		return err
+	})
+	return info, err
+}
+
+func (disk) List(ctx context.Context, dir string) (infos []storage.Info, err error) {
+	err = do(ctx, "list", dir, func() error {
+		entries, err := os.ReadDir(dir)
+		if err != nil {
+			return err
+		}
+		infos = make([]storage.Info, 0, len(entries))
+		for _, entry := range entries {
+			info, err := os.Stat(path.Join(dir, entry.Name()))
+			if err != nil {
+				info, err = entry.Info() // a link that leads nowhere is listed as a link
+			}
+			if err == nil {
+				infos = append(infos, describe(info))
+			} else if !errors.Is(err, fs.ErrNotExist) {
+				return err
+			}
+		}
+		return nil
+	})
+	return infos, err
+}
+
+func (disk) Mkdir(ctx context.Context, name string) error {
+	return do(ctx, "mkdir", name, func() error {
+		err := os.Mkdir(name, 0o777)
+		if errors.Is(err, fs.ErrExist) {
+			if info, statErr := os.Stat(name); statErr != nil || info.IsDir() {
+				return statErr
+			}
+		}
+		return err
+	})
+}
+
+func (disk) Rename(ctx context.Context, from, to string) error {
+	return do(ctx, "rename", from, func() error {
+		unlock, err := lockWorkDirs(ctx, from, to)
+		if err != nil {
+			return err
+		}
+		defer unlock()
+		return syscall.Rename(from, to) // os.Rename refuses an empty folder as the target
+	})
+}
+
+func (disk) Remove(ctx context.Context, name string) error {
+	return do(ctx, "remove", name, func() error { return os.Remove(name) })
+}
+
+func (disk) RemoveAll(ctx context.Context, name string) error {
+	return do(ctx, "remove", name, func() error { return os.RemoveAll(name) })
+}
+
+func (d disk) Trash(ctx context.Context, name, _ string) (string, error) {
+	return "", d.RemoveAll(ctx, name)
+}
+
+func (disk) CheckFolder(ctx context.Context, dir string) error {
+	return do(ctx, "write to", dir, func() error { return unix.Access(dir, unix.W_OK|unix.X_OK) })
+}
+
+func (disk) Chmod(ctx context.Context, name string, mode fs.FileMode) error {
+	return do(ctx, "chmod", name, func() error {
+		info, err := os.Stat(name)
+		if err != nil {
+			return err
+		}
+		// The setgid bit is a folder's heritage, not a permission.
+		return os.Chmod(name, mode&(fs.ModePerm|fs.ModeSticky)|info.Mode()&fs.ModeSetgid)
+	})
+}

@@ -1,0 +1,17 @@
+//go:build !linux
+
+package local
+
+import "os"
+
+const alwaysInheritsGroup = true
+
+var syncDisk func(*os.File) error
+
+func startFlush(*os.File, int64, int64) {}
+
+// The ACLs of macOS are out of reach without cgo.
+
+func inheritedACL(string) ([]byte, error) { return nil, nil }
+
+func setACL(string, []byte, bool) error { return nil }
