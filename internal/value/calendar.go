@@ -1,0 +1,266 @@
+package value
+
+import (
+	"cmp"
+	"strings"
+	"time"
+
+	"orcfan/schema"
+	"orcfan/vector"
+)
+
+// DateOrder says how to read a date that ends with its year.
+type DateOrder string
+
+// With neither order, only a date that has one reading is accepted.
+const (
+	DayFirst   DateOrder = "dmy"
+	MonthFirst DateOrder = "mdy"
+)
+
+const maxOffsetHours = 18
+
+const (
+	errDateOrder problem = "could have the day or the month first; pass --date-order dmy or --date-order mdy"
+	errShortYear problem = "has no four-digit year; write it as 2018-11-22"
+	errEpoch     problem = "is a bare number, whose unit and start are unknown; write it as 2018-11-22 01:02:03, or make the column a bigint"
+	errTimeOfDay problem = "has a time of day, which would be lost"
+	errNanos     problem = "is finer than a nanosecond"
+	errSkipped   problem = "does not exist in the --timezone, whose clocks skipped it"
+	// ErrLastSecond is the Fault of a time that ORC's encoding mistakes for the first second of 1970.
+	ErrLastSecond problem = "lies inside the last second of 1969, which ORC cannot store"
+)
+
+// moment is a date and a time as they were written.
+type moment struct {
+	days          int32
+	second, nanos int64 // of the day
+	offset        int64
+	zoned         bool
+}
+
+func (r *Rules) parseDate(s string) (int32, error) {
+	if r.Hive {
+		s = strings.TrimSpace(s)
+		if i := strings.IndexAny(s, " T"); i >= 0 {
+			s = s[:i]
+		}
+	}
+	m, err := r.parseMoment(s)
+	if err == nil && (m.second != 0 || m.nanos != 0 || m.offset != 0) {
+		return 0, errTimeOfDay
+	}
+	return m.days, err
+}
+
+func (c *Converter) parseTimestamp(s string, kind schema.Kind) (vector.Time, error) {
+	if c.Hive {
+		s = strings.TrimSpace(s)
+	}
+	m, err := c.parseMoment(s)
+	if err != nil {
+		return vector.Time{}, err
+	}
+	zone := cmp.Or(c.Zone, time.UTC)
+	seconds := int64(m.days)*secondsPerDay + m.second - m.offset
+	switch {
+	case m.zoned && kind == schema.Timestamp:
+		seconds += c.zone.offset(zone, seconds)
+	case !m.zoned && kind == schema.Instant:
+		var exists bool
+		if seconds, exists = InZone(seconds, zone); !exists && !c.Hive {
+			return vector.Time{}, errSkipped
+		}
+	}
+	t := vector.Time{Seconds: seconds, Nanos: m.nanos}
+	if c.Storable && t.Seconds == -1 && t.Nanos >= 1e6 {
+		return vector.Time{}, ErrLastSecond
+	}
+	return t, nil
+}
+
+// InZone returns the instant at which a zone's clocks show a wall time, and whether they ever do.
+func InZone(wall int64, zone *time.Location) (instant int64, exists bool) {
+	w := time.Unix(wall, 0).UTC()
+	t := time.Date(w.Year(), w.Month(), w.Day(), w.Hour(), w.Minute(), w.Second(), 0, zone)
+	_, east := t.Zone()
+	return t.Unix(), t.Unix()+int64(east) == wall
+}
+
+func (r *Rules) parseMoment(s string) (m moment, err error) {
+	c := cursor{s}
+	if m.days, err = r.readDate(&c); err != nil {
+		if _, isNumber := splitNumeral(s); isNumber && len(s) != 8 {
+			err = errEpoch
+		}
+		return m, err
+	}
+	if c.rest == "" {
+		return m, nil
+	}
+	if !c.take("T") && !c.take(" ") && (r.Hive || r.Guessed || !c.take(", ") && !c.take(":") && !c.take("t")) {
+		return m, errSyntax
+	}
+	if err := r.readClock(&c, &m); err != nil {
+		return m, err
+	}
+	if c.rest != "" && !c.readOffset(&m) {
+		return m, errSyntax
+	}
+	return m, nil
+}
+
+func (r *Rules) readDate(c *cursor) (int32, error) {
+	start := *c
+	year, digits := c.number()
+	var month, day int
+	switch {
+	case digits == 4 && c.take("-") && c.small(&month) && c.take("-") && c.small(&day):
+		if r.Guessed && len(start.rest)-len(c.rest) != len(time.DateOnly) {
+			return 0, errSyntax
+		}
+	case r.Hive || r.Guessed:
+		return 0, errSyntax
+	case digits == 8:
+		year, month, day = year/10000, year/100%100, year%100
+	default:
+		*c = start
+		var err error
+		if year, month, day, err = r.readLocalDate(c); err != nil {
+			return 0, err
+		}
+	}
+	if month < 1 || month > 12 || day < 1 || day > time.Date(year, time.Month(month+1), 0, 0, 0, 0, 0, time.UTC).Day() {
+		return 0, errSyntax
+	}
+	return daysSince1970(uint32(year), uint32(month), uint32(day)), nil
+}
+
+// readLocalDate reads dates as people write them: 2018/11/22, 22.11.2018,
+// 22-Nov-2018, Thursday, November 22, 2018.
+func (r *Rules) readLocalDate(c *cursor) (year, month, day int, err error) {
+	if c.name(7, func(i int) string { return time.Weekday(i - 1).String() }) > 0 {
+		c.skip(", ")
+	}
+	var parts, digits [3]int // a month's name has no digits
+	dotted := false
+	for i := range parts {
+		if i > 0 {
+			dotted = strings.HasPrefix(c.rest, ".")
+			c.skip("-/., 年月")
+		}
+		if parts[i], digits[i] = c.number(); digits[i] == 0 {
+			if parts[i] = c.name(12, func(i int) string { return time.Month(i).String() }); parts[i] == 0 {
+				return 0, 0, 0, errSyntax
+			}
+		}
+	}
+	c.take("日")
+	a, b := parts[0], parts[1]
+	switch {
+	case digits[0] == 4 && digits[1] <= 2 && digits[2] > 0 && digits[2] <= 2:
+		return a, b, parts[2], nil
+	case digits[0] > 2 || digits[1] > 2 || digits[0]+digits[1] == 0 || digits[2] != 2 && digits[2] != 4:
+		return 0, 0, 0, errSyntax
+	case digits[2] == 2:
+		return 0, 0, 0, errShortYear
+	case digits[0] == 0, digits[1] > 0 && r.DateOrder == MonthFirst:
+		return parts[2], a, b, nil
+	case digits[1] == 0, r.DateOrder == DayFirst, dotted, a > 12, a == b:
+		return parts[2], b, a, nil
+	case b > 12:
+		return parts[2], a, b, nil
+	}
+	return 0, 0, 0, errDateOrder
+}
+
+func (r *Rules) readClock(c *cursor, m *moment) error {
+	var hour, minute, second int
+	if !c.small(&hour) || !c.take(":") || !c.small(&minute) {
+		return errSyntax
+	}
+	if c.take(":") {
+		if !c.small(&second) {
+			return errSyntax
+		}
+		if c.take(".") || !r.Hive && c.take(",") {
+			var fraction string
+			if fraction, c.rest = cutDigits(c.rest); fraction == "" {
+				return errSyntax
+			}
+			if len(fraction) > 9 && (r.Hive || strings.Trim(fraction[9:], "0") != "") {
+				return errNanos
+			}
+			nanos, digits := (&cursor{fraction[:min(len(fraction), 9)]}).number()
+			m.nanos = int64(nanos) * int64(powersOfTen[9-digits])
+		}
+	}
+	if half := strings.TrimLeft(c.rest, " \u202f"); len(half) >= 2 && !r.Hive && !r.Guessed && hour >= 1 && hour <= 12 {
+		if pm := strings.EqualFold(half[:2], "pm"); pm || strings.EqualFold(half[:2], "am") {
+			hour, c.rest = hour%12+12*oneIf(pm), half[2:]
+		}
+	}
+	if hour > 23 || minute > 59 || second > 59 {
+		return errSyntax
+	}
+	m.second = int64(hour*3600 + minute*60 + second)
+	return nil
+}
+
+// cursor is text that is being read from the front.
+type cursor struct{ rest string }
+
+func (c *cursor) take(prefix string) (ok bool) {
+	c.rest, ok = strings.CutPrefix(c.rest, prefix)
+	return ok
+}
+
+func (c *cursor) skip(set string) { c.rest = strings.TrimLeft(c.rest, set) }
+
+// number takes a run of digits. Its value means nothing past 18 of them.
+func (c *cursor) number() (v, digits int) {
+	var run string
+	run, c.rest = cutDigits(c.rest)
+	for i := range len(run) {
+		v = v*10 + int(run[i]-'0')
+	}
+	return v, len(run)
+}
+
+// small takes a number of one or two digits.
+func (c *cursor) small(v *int) bool {
+	var digits int
+	*v, digits = c.number()
+	return digits == 1 || digits == 2
+}
+
+// name takes one of the names 1 to n, whole or its first three letters, and returns which, or 0.
+func (c *cursor) name(n int, nameOf func(int) string) int {
+	for i := 1; i <= n && c.rest != "" && c.rest[0] > '9'; i++ {
+		for _, name := range []string{nameOf(i), nameOf(i)[:3]} {
+			if len(c.rest) >= len(name) && strings.EqualFold(c.rest[:len(name)], name) {
+				c.rest = c.rest[len(name):]
+				return i
+			}
+		}
+	}
+	return 0
+}
+
+// readOffset takes all that is left: Z, UTC, GMT, +08, +0800 or +08:00.
+func (c *cursor) readOffset(m *moment) bool {
+	c.take(" ")
+	m.zoned = c.take("Z") || c.take("z") || c.take("UTC") || c.take("GMT")
+	if west := c.take("-"); west || c.take("+") {
+		hours, digits := c.number()
+		minutes := 0
+		if digits == 4 {
+			hours, minutes = hours/100, hours%100
+		} else if digits < 1 || digits > 2 || c.take(":") && !c.small(&minutes) {
+			return false
+		}
+		m.zoned = hours <= maxOffsetHours && minutes < 60
+		m.offset = int64(hours*3600+minutes*60) * int64(1-2*oneIf(west))
+	}
+	return m.zoned && c.rest == ""
+}

@@ -1,0 +1,156 @@
+package value
+
+import (
+	"math/bits"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/apache/arrow/go/v15/arrow/decimal128"
+)
+
+const (
+	errGrouping problem = "may have a decimal mark or a thousands mark; write it as 1234.5"
+	errRespelt  problem = "would lose its spelling as a number"
+)
+
+// numeral is a decimal number, taken apart.
+type numeral struct {
+	text            string // in a spelling that strconv reads
+	negative        bool
+	whole, fraction string
+	point           bool
+	exponent        string // with its sign, if it has one
+}
+
+func cutDigits(s string) (digits, rest string) {
+	i := 0
+	for i < len(s) && s[i]-'0' <= 9 {
+		i++
+	}
+	return s[:i], s[i:]
+}
+
+func cutSign(s string) (negative bool, rest string) {
+	if s != "" && (s[0] == '-' || s[0] == '+') {
+		return s[0] == '-', s[1:]
+	}
+	return false, s
+}
+
+func splitNumeral(s string) (n numeral, ok bool) {
+	n.text = s
+	n.negative, s = cutSign(s)
+	n.whole, s = cutDigits(s)
+	if s, n.point = strings.CutPrefix(s, "."); n.point {
+		n.fraction, s = cutDigits(s)
+	}
+	if s != "" && s[0]|0x20 == 'e' {
+		n.exponent = s[1:]
+		_, s = cutSign(n.exponent)
+		var digits string
+		if digits, s = cutDigits(s); digits == "" {
+			return n, false
+		}
+	}
+	return n, s == "" && len(n.whole)+len(n.fraction) > 0
+}
+
+// plain reports whether a program would print a number this way. Codes such as
+// 007, +4930123 and 12e3 are not plain.
+func (n numeral) plain() bool {
+	switch {
+	case n.text[0] == '+', n.whole == "", n.point && n.fraction == "", n.text == "-0":
+		return false
+	case len(n.whole) > 1 && n.whole[0] == '0':
+		return false
+	}
+	return n.exponent == "" || n.point || n.exponent[0] == '-' || n.exponent[0] == '+'
+}
+
+// power returns the exponent, held to a size that no sum overflows.
+func (n numeral) power() int {
+	if n.exponent == "" {
+		return 0
+	}
+	power, _ := strconv.ParseInt(n.exponent, 10, 30) // out of range gives the nearest bound
+	return int(power)
+}
+
+// scaled returns the magnitude times 10^scale, cut to a whole number of at
+// most 38 digits. It also gives the first digit cut, and whether all were zero.
+func (n numeral) scaled(scale int) (v decimal128.Num, next byte, exact, fits bool) {
+	keep := len(n.whole) + n.power() + scale
+	count := len(n.whole) + len(n.fraction)
+	var hi, lo uint64
+	significant := 0
+	exact = true
+	for i := 0; i < count || i < keep && significant > 0; i++ {
+		var digit byte
+		if i < len(n.whole) {
+			digit = n.whole[i] - '0'
+		} else if i < count {
+			digit = n.fraction[i-len(n.whole)] - '0'
+		}
+		if i >= keep {
+			if i == keep {
+				next = digit
+			}
+			exact = exact && digit == 0
+			continue
+		}
+		if significant += oneIf(significant > 0 || digit > 0); significant > 38 {
+			return v, 0, false, false
+		}
+		over, product := bits.Mul64(lo, 10)
+		var carry uint64
+		lo, carry = bits.Add64(product, uint64(digit), 0)
+		hi = hi*10 + over + carry
+	}
+	return decimal128.New(int64(hi), lo), next, exact, true
+}
+
+// The ways in which people mark thousands and decimals, and what makes each plain.
+var groupings = []struct {
+	pattern *regexp.Regexp
+	plain   *strings.Replacer
+}{
+	{regexp.MustCompile(`^[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?$`), strings.NewReplacer(",", "")},
+	{regexp.MustCompile(`^[-+]?[1-9]\d{0,2}(\.\d{3})+(,\d+)?$`), strings.NewReplacer(".", "", ",", ".")},
+	{regexp.MustCompile(`^[-+]?[1-9]\d{0,2}([ '\x{a0}\x{202f}]\d{3})+([.,]\d+)?$`),
+		strings.NewReplacer(" ", "", "'", "", "\u00a0", "", "\u202f", "", ",", ".")},
+	{regexp.MustCompile(`^[-+]?\d+,\d+([eE][-+]?\d+)?$`), strings.NewReplacer(",", ".")},
+}
+
+// numeral reads a number. One such as 1,234 has two readings, of which only
+// one suits an integer column.
+func (r *Rules) numeral(s string, integer bool) (numeral, error) {
+	n, ok := splitNumeral(s)
+	switch {
+	case ok && r.Guessed && !n.plain():
+		return n, errRespelt
+	case ok:
+		return n, nil
+	case r.Hive || r.Guessed || len(s) > 100:
+		return n, errSyntax
+	}
+	s = strings.Replace(s, "\u2212", "-", 1)
+	if n, ok = splitNumeral(s); ok {
+		return n, nil
+	}
+	for _, g := range groupings {
+		if !g.pattern.MatchString(s) {
+			continue
+		}
+		if ok && !integer {
+			return n, errGrouping
+		}
+		if !ok {
+			n, ok = splitNumeral(g.plain.Replace(s))
+		}
+	}
+	if !ok {
+		return n, errSyntax
+	}
+	return n, nil
+}

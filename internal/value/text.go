@@ -1,0 +1,117 @@
+package value
+
+import (
+	"bytes"
+	"encoding/base64"
+	"slices"
+	"unicode/utf8"
+	"unsafe"
+
+	"orcfan/schema"
+	"orcfan/vector"
+)
+
+// ErrNotUTF8 is the Fault of a text value in another encoding.
+const ErrNotUTF8 problem = "is not UTF-8; name the file's encoding with --encoding, such as windows-1252 or gbk"
+
+const errLength problem = "is too long, and would be cut"
+
+// vetText returns the cells that a string, char or varchar column can hold.
+func (c *Converter) vetText(t *schema.Type, text []byte, cells []Cell) []Cell {
+	if c.ValidUTF8 && t.Kind == schema.String {
+		return cells
+	}
+	good := cells[:0]
+	for _, cell := range cells {
+		b := text[cell.Start:cell.End]
+		if !c.ValidUTF8 && !utf8.Valid(b) {
+			c.faults = append(c.faults, Fault{cell, ErrNotUTF8})
+			continue
+		}
+		if t.Kind != schema.String && len(b) > t.Length {
+			excess := b
+			for i := 0; i < t.Length && len(excess) > 0; i++ {
+				_, size := utf8.DecodeRune(excess)
+				excess = excess[size:]
+			}
+			if len(excess) > 0 && !c.Hive && (t.Kind != schema.Char || len(bytes.TrimLeft(excess, " ")) > 0) {
+				c.faults = append(c.faults, Fault{cell, errLength})
+				continue
+			}
+			cell.End -= int32(len(excess))
+		}
+		good = append(good, cell)
+	}
+	return good
+}
+
+func appendText(column *vector.Column, text []byte, cells []Cell, rows int) {
+	size := len(column.Data)
+	for _, cell := range cells {
+		size += int(cell.End - cell.Start)
+	}
+	at := len(column.Data)
+	column.Data = slices.Grow(column.Data, size-at+Padding)[:size]
+	ends := AddRanges(column, cells, rows)
+	from, to := unsafe.Pointer(unsafe.SliceData(text)), unsafe.Pointer(unsafe.SliceData(column.Data))
+	for _, cell := range cells {
+		// Copying a fixed length, past the value's end, saves a call and a
+		// branch that the processor cannot predict.
+		n := int(cell.End - cell.Start)
+		src, dst := unsafe.Add(from, cell.Start), unsafe.Add(to, at)
+		if n <= Padding {
+			s, d := (*[Padding / 16][16]byte)(src), (*[Padding / 16][16]byte)(dst)
+			d[0], d[1], d[2], d[3] = s[0], s[1], s[2], s[3]
+		} else {
+			copy(unsafe.Slice((*byte)(dst), n), unsafe.Slice((*byte)(src), n))
+		}
+		at += n
+		ends[cell.Row] = int32(at)
+	}
+	CloseRanges(column, cells, rows)
+}
+
+// appendBinary reads Base64 where that decodes, and else the bytes as they are, as Hive does.
+func appendBinary(column *vector.Column, text []byte, cells []Cell, rows int) {
+	ends := AddRanges(column, cells, rows)
+	for _, cell := range cells {
+		raw := text[cell.Start:cell.End]
+		encoding := base64.StdEncoding
+		if len(raw)%4 != 0 {
+			encoding = base64.RawStdEncoding
+		}
+		data, err := encoding.AppendDecode(column.Data, raw)
+		if err != nil || bytes.ContainsAny(raw, "\r\n") {
+			data = append(column.Data, raw...)
+		}
+		column.Data, ends[cell.Row] = data, int32(len(data))
+	}
+	CloseRanges(column, cells, rows)
+}
+
+// AddRanges adds rows to a column that has offsets; those with no cell are
+// null. The caller sets the end offset of each cell's row in the slice
+// returned, and then calls CloseRanges.
+func AddRanges(column *vector.Column, cells []Cell, rows int) []int32 {
+	column.Offsets = slices.Grow(column.Offsets, rows)[:column.Len+1+rows]
+	ends := column.Offsets[column.Len+1:]
+	column.AddRows(rows)
+	if len(cells) < rows {
+		clear(ends)
+		MarkNulls(column, cells, rows)
+	}
+	return ends
+}
+
+// CloseRanges gives the null rows of AddRanges their empty ranges.
+func CloseRanges(column *vector.Column, cells []Cell, rows int) {
+	if len(cells) == rows {
+		return
+	}
+	offsets := column.Offsets[column.Len-rows:]
+	end := offsets[0]
+	for i, offset := range offsets {
+		end = max(end, offset)
+		offsets[i] = end
+	}
+}
