@@ -1,0 +1,238 @@
+package hdfsout
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"orcfan/internal/hivepath"
+	"orcfan/schema"
+	"orcfan/vector"
+)
+
+// NoFolder is the id of a row whose key cannot be a folder's name.
+const NoFolder = -1
+
+const (
+	// maxKeyDepth keeps the longest path of keys inside Linux's 4,096 bytes.
+	maxKeyDepth = 12
+	// keyChunk is how many rows are coded at a time, to stay in the nearest cache.
+	keyChunk = 512
+)
+
+// KeyOptions says how rows are sorted into folders.
+type KeyOptions struct {
+	// Keys name the nested folders, outermost first. Each is COL, NAME=COL, or
+	// NAME= with date(COL), hour(COL), month(COL) or format(COL,'yyyyMMdd').
+	Keys []string
+	// DirStyle is "hive" (NAME=VALUE, the default) or "bare" (the value alone).
+	DirStyle string
+	// NullKey is the value in the folder of null and empty keys; Hive's by default.
+	NullKey string
+	// Zone is where the days of a timestamp with a time zone begin; UTC by default.
+	Zone *time.Location
+}
+
+// Keyer numbers the folders that rows belong in. Values that are spelled alike,
+// such as a null and an empty string, get one id. It is for one goroutine.
+type Keyer struct {
+	levels []*keyLevel
+	// nests[i] numbers the paths that end in level i+1.
+	nests []keyNest
+
+	codes     [keyChunk]code
+	rows, ids [keyChunk]int32
+}
+
+// keyNest numbers pairs of a parent path and a folder in it.
+type keyNest struct {
+	byPair codeTable
+	paths  []string
+}
+
+// NewKeyer returns a Keyer for batches of the given schema. With no keys, every
+// row has the id 0, whose folder is "".
+func NewKeyer(input *schema.Type, options KeyOptions) (*Keyer, error) {
+	style, err := parseDirStyle(options.DirStyle)
+	if err != nil {
+		return nil, err
+	}
+	if len(options.Keys) > maxKeyDepth {
+		return nil, fmt.Errorf("there are %d keys, and the most is %d", len(options.Keys), maxKeyDepth)
+	}
+	k := &Keyer{}
+	nullValue := cmp.Or(options.NullKey, hivepath.NullValue)
+	var names []string
+	for i, text := range options.Keys {
+		spec, err := parseKey(text, input)
+		if err == nil {
+			err = style.checkName(spec.field.Name, names)
+		}
+		if err == nil {
+			_, err = style.appendFolder(nil, spec.field.Name, []byte(nullValue))
+		}
+		if err != nil {
+			return nil, fmt.Errorf("key %q: %w", text, err)
+		}
+		names = append(names, spec.field.Name)
+		k.levels = append(k.levels, &keyLevel{
+			keySpec: spec, style: style, nullValue: nullValue, nullID: NoFolder,
+			clock:  wallClock{zone: cmp.Or(options.Zone, time.UTC)},
+			byCode: newCodeTable(), longText: map[string]uint64{}, byName: map[string]int32{},
+		})
+		if i > 0 {
+			k.nests = append(k.nests, keyNest{byPair: newCodeTable()})
+		}
+	}
+	return k, nil
+}
+
+// Fields returns the folders' names, in lower case, and the types of their values.
+func (k *Keyer) Fields() []schema.Field {
+	var fields []schema.Field
+	for _, l := range k.levels {
+		fields = append(fields, l.field)
+	}
+	return fields
+}
+
+// Used returns the input's columns that keys are read from, in ascending order.
+func (k *Keyer) Used() []int { return k.columns(true) }
+
+// Dropped returns those of the used columns that a folder's name holds whole,
+// and that a file therefore leaves out.
+func (k *Keyer) Dropped() []int { return k.columns(false) }
+
+func (k *Keyer) columns(derivedToo bool) []int {
+	var columns []int
+	for _, l := range k.levels {
+		if derivedToo || l.pattern == nil {
+			columns = append(columns, l.column)
+		}
+	}
+	slices.Sort(columns)
+	return slices.Compact(columns)
+}
+
+// CheckTable checks that the fixed partitions, the keys and the columns of the
+// files can be declared as one table, in which no name may come twice.
+func (k *Keyer) CheckTable(partitions []string, file *schema.Type) error {
+	if len(file.Fields) == 0 {
+		return errors.New("every column is a key, so none is left for the files")
+	}
+	for _, name := range partitions {
+		if file.Index(name) >= 0 {
+			return fmt.Errorf("%s names both a partition and a column; rename the partition, or leave the column out with --columns", name)
+		}
+	}
+	for _, l := range k.levels {
+		name := l.field.Name
+		if slices.Contains(partitions, name) {
+			return fmt.Errorf("%s names both a partition and a key; keep one of them", name)
+		}
+		if file.Index(name) >= 0 {
+			return fmt.Errorf("%s names both a key and a column of the files; give the key another NAME=", name)
+		}
+	}
+	return nil
+}
+
+// Assign returns an id for each of rows, or for every row of b if rows is nil,
+// in the memory of ids. Ids count from 0 in order of first sight.
+func (k *Keyer) Assign(b *vector.Batch, rows, ids []int32) []int32 {
+	n := len(rows)
+	if rows == nil {
+		n = b.Len
+	}
+	ids = slices.Grow(ids[:0], n)[:n]
+	if len(k.levels) == 0 {
+		clear(ids)
+		return ids
+	}
+	for from := 0; from < n; from += keyChunk {
+		to := min(from+keyChunk, n)
+		chunk := k.rows[:to-from]
+		if rows != nil {
+			chunk = rows[from:to]
+		} else {
+			for i := range chunk {
+				chunk[i] = int32(from + i)
+			}
+		}
+		k.assignChunk(b, chunk, ids[from:to])
+	}
+	return ids
+}
+
+func (k *Keyer) assignChunk(b *vector.Batch, rows, ids []int32) {
+	codes, inner := k.codes[:len(rows)], k.ids[:len(rows)]
+	k.levels[0].assign(b.Columns[k.levels[0].column], rows, codes, ids)
+	for depth, l := range k.levels[1:] {
+		l.assign(b.Columns[l.column], rows, codes, inner)
+		nest := &k.nests[depth]
+		for i, parent := range ids {
+			pair := code{low: uint64(parent)<<32 | uint64(inner[i])}
+			if parent == NoFolder || inner[i] == NoFolder {
+				ids[i] = NoFolder
+			} else if e := nest.byPair.find(pair); e.taken {
+				ids[i] = e.id
+			} else {
+				ids[i] = int32(len(nest.paths))
+				nest.paths = append(nest.paths, k.paths(depth)[parent]+"/"+l.names[inner[i]])
+				nest.byPair.add(pair, ids[i])
+			}
+		}
+	}
+}
+
+// paths returns the paths that end in the key at a depth, by id.
+func (k *Keyer) paths(depth int) []string {
+	switch {
+	case depth < 0:
+		return []string{""}
+	case depth == 0:
+		return k.levels[0].names
+	}
+	return k.nests[depth-1].paths
+}
+
+// Len returns the number of ids so far.
+func (k *Keyer) Len() int { return len(k.paths(len(k.levels) - 1)) }
+
+// Folder returns the relative path of an id's folder.
+func (k *Keyer) Folder(id int32) string { return k.paths(len(k.levels) - 1)[id] }
+
+// Why explains a row that was given NoFolder: its column, and what is wrong.
+func (k *Keyer) Why(b *vector.Batch, row int) (column string, reason error) {
+	for _, l := range k.levels {
+		if err := l.spell(b.Columns[l.column], row); err != nil {
+			return l.source, err
+		}
+	}
+	return "", nil
+}
+
+// MostVaried returns the column of the key that has had the most values, the
+// one to blame for too many folders.
+func (k *Keyer) MostVaried() string {
+	column, most := "", -1
+	for _, l := range k.levels {
+		if len(l.names) > most {
+			column, most = l.source, len(l.names)
+		}
+	}
+	return column
+}
+
+// Reset forgets all ids, and keeps the memory.
+func (k *Keyer) Reset() {
+	for _, l := range k.levels {
+		l.reset()
+	}
+	for i := range k.nests {
+		k.nests[i].byPair.reset()
+		k.nests[i].paths = k.nests[i].paths[:0]
+	}
+}
