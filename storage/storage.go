@@ -62,6 +62,9 @@ type FS interface {
 	// Inherit gives a file or a tree the group, mode and ACL that it would have
 	// had if it had been made in dir. A rename alone changes none of them.
 	Inherit(ctx context.Context, name, dir string) error
+	// CopyAccess gives one folder the group, mode and ACLs of the folder like,
+	// whose place it is to take. It changes only what differs.
+	CopyAccess(ctx context.Context, name, like string) error
 
 	// Close releases connections.
 	Close() error
@@ -73,6 +76,8 @@ type Info struct {
 	Size    int64
 	ModTime time.Time
 	Mode    fs.FileMode
+	// Inode is the same under each of a file's names, and after a rename.
+	Inode uint64
 	// BeingWritten is set for a file that is known to be open for writing.
 	BeingWritten bool
 }

@@ -49,7 +49,8 @@ func do(ctx context.Context, op, name string, call func() error) error {
 }
 
 func describe(info fs.FileInfo) storage.Info {
-	return storage.Info{Name: info.Name(), Size: info.Size(), ModTime: info.ModTime(), Mode: info.Mode()}
+	inode := info.Sys().(*syscall.Stat_t).Ino
+	return storage.Info{Name: info.Name(), Size: info.Size(), ModTime: info.ModTime(), Mode: info.Mode(), Inode: inode}
 }
 
 func (disk) URL(name string) string { return name }

@@ -17,40 +17,23 @@ func startFlush(f *os.File, offset, length int64) {
 	unix.SyncFileRange(int(f.Fd()), offset, length, unix.SYNC_FILE_RANGE_WRITE)
 }
 
-const (
-	accessACL  = "system.posix_acl_access"
-	defaultACL = "system.posix_acl_default"
-)
-
-// inheritedACL returns a folder's default ACL, or nil.
-func inheritedACL(dir string) ([]byte, error) {
-	size, err := unix.Getxattr(dir, defaultACL, nil)
+// getACL returns an entry's accessACL or defaultACL, or nil if it has none.
+func getACL(name, kind string) ([]byte, error) {
+	size, err := unix.Getxattr(name, kind, nil)
 	if err != nil {
 		return nil, unlessNoACL(err)
 	}
 	acl := make([]byte, size)
-	size, err = unix.Getxattr(dir, defaultACL, acl)
-	return acl[:max(size, 0)], unlessNoACL(err)
+	size, err = unix.Getxattr(name, kind, acl)
+	return acl[:max(size, 0)], err
 }
 
-// setACL gives an entry the ACL that it would inherit from a default ACL.
-func setACL(name string, acl []byte, isDir bool) error {
-	attributes := []string{accessACL}
-	if isDir {
-		attributes = append(attributes, defaultACL)
+// setACL sets an entry's accessACL or defaultACL; nil removes it.
+func setACL(name, kind string, acl []byte) error {
+	if acl == nil {
+		return unlessNoACL(unix.Removexattr(name, kind))
 	}
-	for _, attribute := range attributes {
-		var err error
-		if acl == nil {
-			err = unlessNoACL(unix.Removexattr(name, attribute))
-		} else {
-			err = unix.Setxattr(name, attribute, acl, 0)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+	return unix.Setxattr(name, kind, acl, 0)
 }
 
 func unlessNoACL(err error) error {

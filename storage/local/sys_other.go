@@ -12,6 +12,6 @@ func startFlush(*os.File, int64, int64) {}
 
 // The ACLs of macOS are out of reach without cgo.
 
-func inheritedACL(string) ([]byte, error) { return nil, nil }
+func getACL(string, string) ([]byte, error) { return nil, nil }
 
-func setACL(string, []byte, bool) error { return nil }
+func setACL(string, string, []byte) error { return nil }
