@@ -23,6 +23,9 @@ func (s *Spec) Set(name string, values ...string) error {
 	return assign(field, splitLists(name, values))
 }
 
+// Settings returns the names that a job file may use, in order of name.
+func Settings() []string { return settingsOf(&Spec{}).names() }
+
 // settings are the fields of a Spec or a NamedOutput, as pointers, by name.
 type settings map[string]any
 
@@ -37,13 +40,15 @@ func settingsOf(pointer any) settings {
 	return found
 }
 
+func (s settings) names() []string { return slices.Sorted(maps.Keys(s)) }
+
 // find returns a setting's own spelling and its field. Letter case, and _ for -, do not matter.
 func (s settings) find(name string) (string, any, error) {
 	spelled := strings.ReplaceAll(strings.ToLower(name), "_", "-")
 	if field, ok := s[spelled]; ok {
 		return spelled, field, nil
 	}
-	return spelled, nil, fmt.Errorf("unknown setting %q%s", name, suggest.Hint(spelled, slices.Sorted(maps.Keys(s))))
+	return spelled, nil, fmt.Errorf("unknown setting %q%s", name, suggest.Hint(spelled, s.names()))
 }
 
 func assign(field any, values []string) error {

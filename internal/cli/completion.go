@@ -1,0 +1,100 @@
+package cli
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"orcfan/internal/suggest"
+)
+
+// choices are the values that a shell offers after a flag.
+var choices = map[string]string{
+	"bad-rows":     "fail reject skip null",
+	"commit":       "auto rename merge",
+	"compression":  "zlib zstd snappy lz4 none",
+	"dialect":      "hive spark trino",
+	"dir-style":    "hive bare",
+	"engine":       "local yarn",
+	"format":       "orc text",
+	"input-format": "text csv tsv jsonl orc",
+	"mode":         "error append overwrite replace",
+	"speculate":    "auto always off",
+}
+
+func completionCommand() *cli.Command {
+	return &cli.Command{
+		Name:        "completion",
+		Usage:       "Print a shell's completion script",
+		ArgsUsage:   "bash|zsh|fish",
+		Description: "Prints a script that completes orcfan's commands, flags and their values.",
+		UsageText: "source <(orcfan completion bash)\n" +
+			"orcfan completion fish > ~/.config/fish/completions/orcfan.fish",
+		Action: printCompletion,
+	}
+}
+
+func printCompletion(c *cli.Context) error {
+	shell, err := oneArgument(c, "a shell: bash, zsh or fish")
+	if err != nil {
+		return err
+	}
+	var script string
+	switch shell {
+	case "bash":
+		script = bashCompletion(c.App)
+	case "zsh":
+		script = "autoload -U +X bashcompinit && bashcompinit\n" + bashCompletion(c.App)
+	case "fish":
+		script = fishCompletion(c.App)
+	default:
+		return usagef("unknown shell %q%s", shell, suggest.Hint(shell, []string{"bash", "zsh", "fish"}))
+	}
+	_, err = fmt.Fprint(c.App.Writer, script)
+	return err
+}
+
+// bashCompletion lists every word in the script itself, so that pressing Tab runs nothing.
+func bashCompletion(app *cli.App) string {
+	var commands []string
+	var cases strings.Builder
+	for _, name := range slices.Sorted(maps.Keys(choices)) {
+		fmt.Fprintf(&cases, "    *\\ --%s\\ *) words='%s' ;;\n", name, choices[name])
+	}
+	for _, command := range app.VisibleCommands() {
+		commands = append(commands, command.Name)
+		fmt.Fprintf(&cases, "    %s\\ *\\ -*) words='%s' ;;\n", command.Name, strings.Join(flagNames(command), " "))
+	}
+	return fmt.Sprintf(`_orcfan() {
+  local words='' word=${COMP_WORDS[COMP_CWORD]}
+  case "${COMP_WORDS[1]} ${COMP_WORDS[COMP_CWORD-1]} $word" in
+%s    completion\ *) words='bash zsh fish' ;;
+  esac
+  if [ "$COMP_CWORD" = 1 ]; then words='%s'; fi
+  COMPREPLY=($(compgen -W "$words" -- "$word"))
+}
+complete -o default -F _orcfan orcfan
+`, cases.String(), strings.Join(commands, " "))
+}
+
+func fishCompletion(app *cli.App) string {
+	var b strings.Builder
+	quote := strings.NewReplacer(`\`, `\\`, `'`, `\'`).Replace
+	for _, command := range app.VisibleCommands() {
+		fmt.Fprintf(&b, "complete -c orcfan -f -n __fish_use_subcommand -a %s -d '%s'\n", command.Name, quote(command.Usage))
+		for _, flag := range command.VisibleFlags() {
+			name := flag.Names()[0]
+			fmt.Fprintf(&b, "complete -c orcfan -n '__fish_seen_subcommand_from %s' -l %s", command.Name, name)
+			if words, ok := choices[name]; ok {
+				fmt.Fprintf(&b, " -x -a '%s'", words)
+			} else if takesValue(flag) {
+				b.WriteString(" -r")
+			}
+			b.WriteByte('\n')
+		}
+	}
+	return b.String()
+}
