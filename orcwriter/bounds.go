@@ -1,0 +1,68 @@
+package orcwriter
+
+import "unicode/utf8"
+
+// The bounds of text are exact, but for two cases in which they are cut short.
+//
+// One is length. The fields that ORC added for long bounds make Java 1.5 take
+// a group for all null, so a shortened bound goes into the ordinary ones.
+//
+// The other is order. Bounds are in the order of bytes, but Java compares them
+// as UTF-16, where U+E000 to U+FFFF come after the supplementary characters.
+const (
+	maxExactBound = 1024
+	shortBound    = 64
+)
+
+// safePrefix returns how much of a bound to keep: valid UTF-8 without characters from low to high.
+func safePrefix(value []byte, low, high rune) int {
+	limit := len(value)
+	if limit > maxExactBound {
+		limit = shortBound
+	}
+	at := 0
+	for at < limit {
+		r, size := rune(value[at]), 1
+		if r >= utf8.RuneSelf {
+			if r, size = utf8.DecodeRune(value[at:]); size == 1 || low <= r && r <= high {
+				break
+			}
+		}
+		at += size
+	}
+	return at
+}
+
+// appendLowerBound appends text that no reader takes for more than value.
+func appendLowerBound(dst, value []byte) []byte {
+	return append(dst, value[:safePrefix(value, 0xe000, 0xffff)]...)
+}
+
+// appendUpperBound appends text that is not less than value. That holds in
+// UTF-16 too, unless needsJavaBound says otherwise.
+func appendUpperBound(dst, value []byte) []byte {
+	keep := safePrefix(value, 0x10000, utf8.MaxRune)
+	if keep == len(value) {
+		return append(dst, value...)
+	}
+	for keep > 0 {
+		r, size := utf8.DecodeLastRune(value[:keep])
+		if keep -= size; r != 0xd7ff && r != 0xffff {
+			return utf8.AppendRune(append(dst, value[:keep]...), r+1)
+		}
+	}
+	if len(value) > maxExactBound {
+		if r, size := utf8.DecodeRune(value); size == utf8.UTFMax && r < utf8.MaxRune {
+			return utf8.AppendRune(dst, r+1)
+		}
+	}
+	return append(dst, value...)
+}
+
+// javaUpperBound goes into the field that only Java prefers to the maximum.
+var javaUpperBound = []byte("\uffff\uffff")
+
+// needsJavaBound reports whether some text is below an upper bound in bytes, but above it in UTF-16.
+func needsJavaBound(bound []byte) bool {
+	return len(bound) > 0 && safePrefix(bound[:min(len(bound), utf8.UTFMax)], 0x10000, utf8.MaxRune) == 0
+}

@@ -1,0 +1,141 @@
+package orcwriter
+
+import (
+	"bytes"
+	"encoding/binary"
+	"math/bits"
+	"slices"
+	"strconv"
+
+	"github.com/apache/arrow/go/v15/arrow/decimal128"
+
+	"orcfan/internal/orc/bloom"
+	"orcfan/internal/orc/meta"
+	"orcfan/internal/orc/rle"
+	"orcfan/vector"
+)
+
+// decimals are a varint and a scale for each value.
+type decimals struct {
+	column *column
+	digits stream
+	scales intStream
+	limit  decimal128.Num // the least number with too many digits
+}
+
+func newDecimals(c *column) *decimals {
+	return &decimals{
+		column: c, digits: stream{shared: c.shared, kind: meta.Data}, scales: newIntStream(c.shared, meta.Secondary, true),
+		limit: decimal128.GetScaleMultiplier(c.typ.Precision),
+	}
+}
+
+func (d *decimals) write(v *vector.Column, rows selection) error {
+	c := d.column
+	values := gather(vector.Values[decimal128.Num](v), rows, c.wide[:])
+	small, excess := c.numbers[:len(values)], int64(0)
+	for i, x := range values {
+		small[i] = int64(x.LowBits())
+		excess |= x.HighBits() ^ small[i]>>55 // is 0 for what eight bytes of varint hold
+		excess |= x.HighBits() ^ x.HighBits()>>63
+	}
+	s := c.stats()
+	if excess == 0 {
+		s.addIntegers(small)
+		d.digits.raw = appendSmallVarints(d.digits.raw, small)
+	} else {
+		for _, x := range values {
+			s.addBounds(x, x)
+			s.addSum(x)
+			d.digits.raw = appendVarint128(d.digits.raw, x)
+		}
+	}
+	d.digits.drain()
+	for _, bound := range [...]decimal128.Num{s.low, s.high} {
+		if !bound.Less(d.limit) || !d.limit.Negate().Less(bound) {
+			return c.errorf("%s %w: it has too many digits for %s", appendDecimal(nil, bound, c.typ.Scale), ErrValue, c.typ)
+		}
+	}
+	scale := int64(c.typ.Scale)
+	for i := range small {
+		small[i] = scale
+	}
+	d.scales.write(small)
+	if c.wantsBloom {
+		for _, x := range values {
+			c.bytes = appendDecimal(c.bytes[:0], x, c.typ.Scale)
+			c.hashes = append(c.hashes, bloom.HashBytes(c.bytes))
+		}
+	}
+	return nil
+}
+
+// appendSmallVarints appends zigzag varints of up to eight bytes, without a branch on their length.
+func appendSmallVarints(dst []byte, values []int64) []byte {
+	at := len(dst)
+	dst = slices.Grow(dst, 8*len(values))
+	dst = dst[:cap(dst)]
+	for _, v := range values {
+		u := rle.Zigzag(v)
+		u = u&0x000000000fffffff | u&0x00fffffff0000000<<4
+		u = u&0x00003fff00003fff | u&0x0fffc0000fffc000<<2
+		u = u&0x007f007f007f007f | u&0x3f803f803f803f80<<1
+		last := uint(bits.Len64(u|1)-1) & 56 // where the last byte starts
+		binary.LittleEndian.PutUint64(dst[at:at+8], u|0x8080808080808080&(1<<last-1))
+		at += int(last/8) + 1
+	}
+	return dst[:at]
+}
+
+func appendVarint128(dst []byte, v decimal128.Num) []byte {
+	sign := uint64(v.HighBits() >> 63)
+	high, low := (uint64(v.HighBits())<<1|v.LowBits()>>63)^sign, v.LowBits()<<1^sign
+	for ; high != 0; high, low = high>>7, low>>7|high<<57 {
+		dst = append(dst, byte(low)|0x80)
+	}
+	return binary.AppendUvarint(dst, low)
+}
+
+// appendDecimal spells a number as Hive does, without zeros at the end of its fraction.
+func appendDecimal(dst []byte, v decimal128.Num, scale int) []byte {
+	if v.Sign() < 0 {
+		dst, v = append(dst, '-'), v.Negate()
+	}
+	var room [40]byte
+	digits := strconv.AppendUint(room[:0], v.LowBits(), 10)
+	if v.HighBits() != 0 {
+		upper, lower := bits.Div64(uint64(v.HighBits()), v.LowBits(), 1e19)
+		digits = strconv.AppendUint(room[:0], upper, 10)
+		for unit := uint64(1e18); unit > 0; unit /= 10 {
+			digits = append(digits, '0'+byte(lower/unit%10))
+		}
+	}
+	for range scale + 1 - len(digits) {
+		dst = append(dst, '0')
+	}
+	dst = append(dst, digits...)
+	point := len(dst) - scale
+	if dst = dst[:point+len(bytes.TrimRight(dst[point:], "0"))]; len(dst) > point {
+		dst = slices.Insert(dst, point, '.')
+	}
+	return dst
+}
+
+func (d *decimals) startGroup() {
+	d.digits.startGroup()
+	d.scales.startGroup()
+}
+
+func (d *decimals) finish() meta.Encoding {
+	return d.column.finishWith(meta.DirectV2, &d.digits, d.scales.finish())
+}
+
+func (d *decimals) reset() {
+	d.digits.reset()
+	d.scales.reset()
+}
+
+func (d *decimals) measure(f *footprint) {
+	d.digits.measure(f)
+	d.scales.measure(f)
+}

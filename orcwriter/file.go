@@ -1,0 +1,169 @@
+package orcwriter
+
+import (
+	"errors"
+	"io"
+
+	"orcfan/internal/orc/chunk"
+	"orcfan/internal/orc/meta"
+	"orcfan/schema"
+)
+
+const (
+	// writerID is none of those that Apache has registered. Readers trust the
+	// statistics of an unknown writer from writerVersion 6 on.
+	writerID      = 0x6f66
+	writerVersion = 6
+	software      = "orcfan"
+
+	// bufferSize is how much a File gathers before it writes, so that a small file is one write.
+	bufferSize = 64 << 10
+)
+
+// ErrClosed is returned for the use of a File or a Writer after Close.
+var ErrClosed = errors.New("the ORC file is closed")
+
+// File joins stripes into an ORC file. The stripes may come from any Encoders
+// with the same schema, codec and row index stride.
+type File struct {
+	types       []*schema.Type // by column id
+	codec       meta.Compression
+	fingerprint uint32
+	compressor  *chunk.Compressor
+
+	w      io.Writer
+	buffer []byte
+	size   int64
+	err    error
+
+	footer         meta.Footer
+	metadata       []byte // each stripe's statistics
+	stripe, totals []stats
+	exporter       exporter
+	scratch        []byte
+}
+
+// NewFile returns a file that goes to w. The writer may be nil until Reset.
+func NewFile(w io.Writer, t *schema.Type, options Options) (*File, error) {
+	options, err := options.resolve(t)
+	if err != nil {
+		return nil, err
+	}
+	f := &File{types: appendTypes(nil, t), codec: codecs[options.Compression], fingerprint: options.fingerprint(t)}
+	if f.compressor, err = chunk.NewCompressor(f.codec); err != nil {
+		return nil, err
+	}
+	f.stripe = make([]stats, len(f.types))
+	f.footer = meta.Footer{
+		Schema: t, Statistics: make([]meta.Statistics, len(f.types)), RowIndexStride: uint64(options.RowIndexStride),
+		Writer: meta.Some[uint64](writerID), Calendar: meta.ProlepticCalendar, SoftwareVersion: software,
+	}
+	f.Reset(w)
+	return f, nil
+}
+
+func appendTypes(list []*schema.Type, t *schema.Type) []*schema.Type {
+	list = append(list, t)
+	for _, f := range t.Fields {
+		list = appendTypes(list, f.Type)
+	}
+	return list
+}
+
+// Reset drops the file so far, and starts another that goes to w.
+func (f *File) Reset(w io.Writer) {
+	f.w, f.err = w, nil
+	f.buffer, f.size = append(f.buffer[:0], meta.Magic...), int64(len(meta.Magic))
+	f.footer.Stripes, f.footer.Rows = f.footer.Stripes[:0], 0
+	f.metadata, f.totals = f.metadata[:0], resetStats(f.totals, len(f.types))
+}
+
+// Size returns the file's length so far. Close adds its tail.
+func (f *File) Size() int64 { return f.size }
+
+// Rows returns the number of rows so far.
+func (f *File) Rows() int64 { return int64(f.footer.Rows) }
+
+// AddStripe adds what one call of Encoder.Flush appended, and keeps no reference to it.
+func (f *File) AddStripe(blob []byte) error {
+	if f.err != nil || len(blob) == 0 {
+		return f.err
+	}
+	t, err := parseTrailer(blob, f.stripe)
+	defer clear(f.stripe)
+	if err != nil || t.fingerprint != f.fingerprint {
+		return errBlob
+	}
+	f.footer.Rows += uint64(t.rows)
+	f.footer.Stripes = append(f.footer.Stripes, meta.Stripe{
+		Offset: uint64(f.size), Rows: uint64(t.rows),
+		IndexLength: uint64(t.index), DataLength: uint64(t.data), FooterLength: uint64(t.footer),
+	})
+	for id := range f.stripe {
+		f.totals[id].merge(&f.stripe[id])
+	}
+	f.metadata = meta.AppendStripeStatistics(f.metadata, f.export(f.stripe))
+	f.write(blob[t.data:][:t.index])
+	f.write(blob[:t.data])
+	f.write(blob[t.data+t.index:][:t.footer])
+	return f.err
+}
+
+// export sets the footer's statistics, and returns them.
+func (f *File) export(columns []stats) []meta.Statistics {
+	f.exporter.reset()
+	for id, t := range f.types {
+		f.exporter.export(&f.footer.Statistics[id], &columns[id], t)
+	}
+	return f.footer.Statistics
+}
+
+func (f *File) write(data []byte) {
+	f.size += int64(len(data))
+	if len(f.buffer)+len(data) > bufferSize {
+		f.send(f.buffer)
+		f.buffer = f.buffer[:0]
+	}
+	if len(data) > bufferSize {
+		f.send(data)
+	} else {
+		f.buffer = append(f.buffer, data...)
+	}
+}
+
+func (f *File) send(data []byte) {
+	if f.err == nil && len(data) > 0 {
+		var n int
+		if n, f.err = f.w.Write(data); f.err == nil && n < len(data) {
+			f.err = io.ErrShortWrite
+		}
+	}
+}
+
+// Close writes the file's tail, without which no reader takes it. It does not close the io.Writer.
+func (f *File) Close() error {
+	if f.err != nil {
+		return f.err
+	}
+	f.footer.ContentLength = uint64(f.size)
+	f.export(f.totals)
+	f.scratch = f.footer.Append(f.scratch[:0])
+
+	start := len(f.buffer)
+	f.buffer = f.compressor.Append(f.buffer, f.metadata)
+	metadataEnd := len(f.buffer)
+	f.buffer = f.compressor.Append(f.buffer, f.scratch)
+	footerEnd := len(f.buffer)
+	postScript := meta.PostScript{
+		MetadataLength: uint64(metadataEnd - start), FooterLength: uint64(footerEnd - metadataEnd),
+		Compression: f.codec, BlockSize: chunk.BlockSize, Version: [2]uint64{0, 12}, WriterVersion: writerVersion,
+	}
+	f.buffer = postScript.Append(f.buffer)
+	f.buffer = append(f.buffer, byte(len(f.buffer)-footerEnd))
+	f.size += int64(len(f.buffer) - start)
+	if f.send(f.buffer); f.err != nil {
+		return f.err
+	}
+	f.err = ErrClosed
+	return nil
+}

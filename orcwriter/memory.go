@@ -1,0 +1,51 @@
+package orcwriter
+
+import (
+	"slices"
+	"unsafe"
+)
+
+// footprint counts the bytes of buffers: those in use, and those allocated.
+type footprint struct{ used, reserved int }
+
+func measure[T any](f *footprint, buffer []T) {
+	size := int(unsafe.Sizeof(*new(T)))
+	f.used += size * len(buffer)
+	f.reserved += size * cap(buffer)
+}
+
+// resize returns buffer with n elements, of which the new ones hold anything.
+func resize[T any](buffer []T, n int) []T {
+	return slices.Grow(buffer, max(0, n-len(buffer)))[:n]
+}
+
+const pageSize = 256 << 10
+
+// arena holds the finished chunks of all streams. It grows by pages, so nothing is copied to grow it.
+type arena struct {
+	pages [][]byte
+	used  int
+}
+
+// store copies data and returns where it starts.
+func (a *arena) store(data []byte) int {
+	start := a.used
+	for len(data) > 0 {
+		if a.used/pageSize == len(a.pages) {
+			a.pages = append(a.pages, make([]byte, pageSize))
+		}
+		n := copy(a.pages[a.used/pageSize][a.used%pageSize:], data)
+		data, a.used = data[n:], a.used+n
+	}
+	return start
+}
+
+// appendRange appends length stored bytes from start on.
+func (a *arena) appendRange(dst []byte, start, length int) []byte {
+	for length > 0 {
+		rest := a.pages[start/pageSize][start%pageSize:]
+		n := min(len(rest), length)
+		dst, start, length = append(dst, rest[:n]...), start+n, length-n
+	}
+	return dst
+}

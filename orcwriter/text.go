@@ -1,0 +1,223 @@
+package orcwriter
+
+import (
+	"bytes"
+	"math"
+	"unicode/utf8"
+
+	"orcfan/internal/orc/bloom"
+	"orcfan/internal/orc/meta"
+	"orcfan/schema"
+	"orcfan/vector"
+)
+
+// texts are strings, chars, varchars and binaries. Each stripe starts them in a
+// dictionary, and writes them out directly once too few of them repeat.
+type texts struct {
+	column  *column
+	data    stream // the values, or the dictionary's
+	lengths intStream
+	indexes intStream
+
+	direct    bool
+	words     dictionary
+	ids       []uint32 // the word of each value
+	marks     []int    // the values before each group
+	nextCheck int      // the count of values at which the dictionary must prove itself
+}
+
+// firstCheck is the count of values by which a useful dictionary has seen some repeats.
+const firstCheck = 1024
+
+func newTexts(c *column) *texts {
+	t := &texts{
+		column: c, data: stream{shared: c.shared},
+		lengths: newIntStream(c.shared, meta.Length, false), indexes: newIntStream(c.shared, meta.Data, false),
+	}
+	t.reset()
+	return t
+}
+
+func (t *texts) write(v *vector.Column, rows selection) error {
+	c := t.column
+	offsets, lengths, err := c.ranges(v, rows)
+	if err != nil {
+		return err
+	}
+	if c.typ.Kind == schema.Char || c.typ.Kind == schema.Varchar {
+		return t.writeLimited(v.Data, offsets, lengths)
+	}
+	t.add(v.Data, offsets, lengths)
+	return nil
+}
+
+// writeLimited adds values after checking their length, and pads those of a char.
+func (t *texts) writeLimited(data []byte, offsets []int32, lengths []int64) error {
+	c, limit := t.column, t.column.typ.Length
+	isChar := c.typ.Kind == schema.Char
+	padded := c.padded[:0]
+	for i, length := range lengths {
+		if !isChar && length <= int64(limit) {
+			continue
+		}
+		value := data[offsets[i]:offsets[i+1]]
+		if isChar {
+			value = bytes.TrimRight(value, " ")
+		}
+		count := utf8.RuneCount(value)
+		if count > limit {
+			return c.errorf("%.40q %w: its %d characters are too many for %s", value, ErrValue, count, c.typ)
+		}
+		if isChar {
+			if lengths[i] = int64(len(value) + limit - count); int64(len(padded))+lengths[i] > math.MaxInt32 {
+				return c.errorf("values %w: %s pads them past 2 GiB", ErrValue, c.typ)
+			}
+			padded = append(padded, value...)
+			for range limit - count {
+				padded = append(padded, ' ')
+			}
+		}
+	}
+	if isChar {
+		c.padded, data, offsets = padded, padded, c.offsetsOf(lengths)
+	}
+	t.add(data, offsets, lengths)
+	return nil
+}
+
+// offsetsOf returns the offsets of values that lie end to end from 0.
+func (s *shared) offsetsOf(lengths []int64) []int32 {
+	offsets, end := s.offsets[:len(lengths)+1], int32(0)
+	offsets[0] = 0
+	for i, length := range lengths {
+		end += int32(length)
+		offsets[i+1] = end
+	}
+	return offsets
+}
+
+func (t *texts) add(data []byte, offsets []int32, lengths []int64) {
+	c := t.column
+	size := int(offsets[len(lengths)] - offsets[0])
+	c.stats().addSum(fromInt(int64(size)))
+	if c.wantsBloom {
+		for i := range lengths {
+			c.hashes = append(c.hashes, bloom.HashBytes(data[offsets[i]:offsets[i+1]]))
+		}
+	}
+	if t.direct {
+		t.addDirect(data, offsets, lengths, c.stats())
+		return
+	}
+	t.ids = t.words.add(t.ids, data, offsets)
+	if n := len(t.ids); n >= t.nextCheck || t.words.isFull() {
+		// Values drawn evenly from a set that is worth a dictionary repeat about this often by now.
+		expected := min(minRepeatShare, minRepeatShare*float64(n)/16_000)
+		if t.nextCheck = n + n/2; t.repeatShare() < expected || t.words.isFull() {
+			t.dropDictionary()
+		}
+	}
+}
+
+// minRepeatShare is the share of a stripe's values that must be repeats for a dictionary to pay.
+const minRepeatShare = 0.2
+
+func (t *texts) repeatShare() float64 { return 1 - float64(t.words.len())/float64(len(t.ids)) }
+
+func (t *texts) addDirect(data []byte, offsets []int32, lengths []int64, s *stats) {
+	t.data.write(data[offsets[0]:offsets[len(lengths)]])
+	t.lengths.write(lengths)
+	if t.column.typ.Kind != schema.Binary {
+		s.addTexts(data, offsets)
+	}
+}
+
+// eachPiece passes the values so far, in pieces, with the statistics of their group.
+func (t *texts) eachPiece(startGroup func(), piece func(ids []uint32, s *stats)) {
+	for g, from := range t.marks {
+		to := len(t.ids)
+		if g+1 < len(t.marks) {
+			to = t.marks[g+1]
+		}
+		startGroup()
+		for ; from < to; from += pieceRows {
+			piece(t.ids[from:min(to, from+pieceRows)], &t.column.groups[g])
+		}
+	}
+}
+
+// dropDictionary writes the values so far directly, as all later ones will be.
+func (t *texts) dropDictionary() {
+	c := t.column
+	t.direct = true
+	t.eachPiece(t.startGroup, func(ids []uint32, s *stats) {
+		for len(ids) > 0 {
+			var lengths []int64
+			c.bytes, lengths = t.words.appendWords(c.bytes[:0], c.numbers[:0], ids)
+			t.addDirect(c.bytes, c.offsetsOf(lengths), lengths, s)
+			ids = ids[len(lengths):]
+		}
+	})
+	t.words.reset()
+	t.ids = t.ids[:0]
+}
+
+func (t *texts) startGroup() {
+	if t.direct {
+		t.data.startGroup()
+		t.lengths.startGroup()
+	} else {
+		t.marks = append(t.marks, len(t.ids))
+	}
+}
+
+func (t *texts) finish() meta.Encoding {
+	c := t.column
+	if !t.direct && (len(t.ids) == 0 || t.repeatShare() < minRepeatShare) {
+		t.dropDictionary()
+	}
+	if t.direct {
+		t.data.kind = meta.Data
+		return c.finishWith(meta.DirectV2, &t.data, t.lengths.finish())
+	}
+
+	t.data.kind = meta.DictionaryData
+	order, ranks := c.sorter.sort(&t.words)
+	for rest := order; len(rest) > 0; {
+		var lengths []int64
+		t.data.raw, lengths = t.words.appendWords(t.data.raw, c.numbers[:0], rest[:min(len(rest), pieceRows)])
+		t.data.drain()
+		t.lengths.write(lengths)
+		rest = rest[len(lengths):]
+	}
+	t.eachPiece(t.indexes.startGroup, func(ids []uint32, s *stats) {
+		indexes := c.numbers[:len(ids)]
+		low, high := uint32(math.MaxUint32), uint32(0)
+		for i, id := range ids {
+			rank := ranks[id]
+			indexes[i], low, high = int64(rank), min(low, rank), max(high, rank)
+		}
+		s.addTextBounds(t.words.word(order[low]), t.words.word(order[high]))
+		t.indexes.write(indexes)
+	})
+	encoding := c.finishWith(meta.DictionaryV2, t.indexes.finish(), t.lengths.finish(), &t.data)
+	encoding.DictionarySize = uint64(len(order))
+	return encoding
+}
+
+func (t *texts) reset() {
+	t.data.reset()
+	t.lengths.reset()
+	t.indexes.reset()
+	t.words.reset()
+	t.ids, t.marks, t.nextCheck = t.ids[:0], t.marks[:0], firstCheck
+	t.direct = t.column.typ.Kind == schema.Binary // which ORC gives no dictionary
+}
+
+func (t *texts) measure(f *footprint) {
+	t.data.measure(f)
+	t.lengths.measure(f)
+	t.indexes.measure(f)
+	t.words.measure(f)
+	measure(f, t.ids)
+}

@@ -1,0 +1,93 @@
+// Package orcwriter writes Apache ORC files, version 0.12, of every type, with
+// a row index, statistics and optional bloom filters.
+//
+// A [Writer] takes Arrow records and makes one file. It joins two parts that
+// also work alone: an [Encoder] turns rows into stripes, and a [File] joins
+// stripes into a file. So many goroutines or machines can encode for one file,
+// and one Encoder can serve thousands of files. None of the three is safe for
+// concurrent use.
+//
+// No value is changed on its way in, except that a char is padded. One that
+// cannot be held is an error that wraps [ErrValue]: a decimal with too many
+// digits, a char or varchar that is too long, and a time from 1969-12-31
+// 23:59:59.001 up to 1970, which every reader would return a second late.
+//
+// The same calls always give the same bytes.
+package orcwriter
+
+import (
+	"io"
+
+	"github.com/apache/arrow/go/v15/arrow"
+
+	"orcfan/schema"
+	"orcfan/vector"
+)
+
+// sliceRows is how many rows of a record are added between two looks at the stripe's size.
+const sliceRows = 8 * pieceRows
+
+// Writer writes Arrow records to one ORC file.
+type Writer struct {
+	encoder *Encoder
+	file    *File
+	blob    []byte
+}
+
+// NewWriter returns a writer of records of the given schema. For how Arrow's
+// types become ORC's, see [schema.FromArrow].
+func NewWriter(w io.Writer, s *arrow.Schema, options Options) (*Writer, error) {
+	t, err := schema.FromArrow(s)
+	if err != nil {
+		return nil, err
+	}
+	encoder, err := NewEncoder(t, options)
+	if err != nil {
+		return nil, err
+	}
+	file, err := NewFile(w, t, options)
+	if err != nil {
+		return nil, err
+	}
+	return &Writer{encoder: encoder, file: file}, nil
+}
+
+// Write adds a record's rows, and keeps no reference to them. After an error
+// the file cannot be finished, and every later call returns that error.
+func (w *Writer) Write(record arrow.Record) error {
+	for from := int64(0); from < record.NumRows() && w.file.err == nil; from += sliceRows {
+		slice := record.NewSlice(from, min(record.NumRows(), from+sliceRows))
+		w.file.err = w.write(slice)
+		slice.Release()
+	}
+	return w.file.err
+}
+
+func (w *Writer) write(record arrow.Record) error {
+	batch, err := vector.FromRecord(record)
+	if err != nil {
+		return err
+	}
+	if err := w.encoder.Append(batch); err != nil {
+		return err
+	}
+	if w.encoder.Size() < w.encoder.options.StripeSize && w.encoder.Rows() < maxStripeRows-sliceRows {
+		return nil
+	}
+	return w.endStripe()
+}
+
+func (w *Writer) endStripe() (err error) {
+	if w.blob, err = w.encoder.Flush(w.blob[:0]); err != nil {
+		return err
+	}
+	return w.file.AddStripe(w.blob)
+}
+
+// Close writes the last stripe and the file's tail. It does not close the io.Writer.
+func (w *Writer) Close() error {
+	if w.file.err == nil {
+		w.file.err = w.endStripe()
+	}
+	return w.file.Close()
+}
