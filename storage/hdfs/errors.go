@@ -1,0 +1,97 @@
+package hdfs
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"regexp"
+	"strings"
+	"syscall"
+	"unicode/utf8"
+
+	"orcfan/storage"
+	"orcfan/storage/hdfs/internal/message"
+	"orcfan/storage/hdfs/internal/rpc"
+)
+
+var (
+	errNotUTF8 = storage.Permanent(errors.New("HDFS takes only names in UTF-8"))
+
+	errErasureCoded = storage.Permanent(errors.New("it is erasure-coded, which orcfan does not support; " +
+		"use a replicated folder (hdfs ec -setPolicy -replicate -path FOLDER), and copy existing files into it with hdfs dfs -cp"))
+
+	errEncrypted = storage.Permanent(errors.New("it is in an encryption zone, which orcfan does not support; use a folder outside the zone"))
+
+	errBeingWritten = storage.Permanent(errors.New("it is still open for writing, so its end is not known; " +
+		"wait for its writer or, if that has died, run hdfs debug recoverLease -path FILE"))
+)
+
+// call runs a NameNode method, and puts its exceptions in storage's terms.
+func (h *FS) call(ctx context.Context, method string, fields message.Fields) (message.Message, error) {
+	for _, value := range fields {
+		if name, ok := value.(string); ok && !utf8.ValidString(name) { // Java would turn two such names into one
+			return message.Response(method, nil), errNotUTF8
+		}
+	}
+	reply, err := h.nameNode.Call(ctx, method, fields)
+	if remote, ok := errors.AsType[*rpc.RemoteError](err); ok && !storage.IsPermanent(err) {
+		err = translate(remote)
+	}
+	return reply, err
+}
+
+var denial = regexp.MustCompile(`user=([^,]*), access=(\w+), inode="(.*)":([^:]*):([^:]*):(\S+)`)
+
+func translate(e *rpc.RemoteError) error {
+	switch e.Class {
+	case "FileNotFoundException", "ParentNotDirectoryException":
+		if strings.HasPrefix(e.Message, "Path is not a file") {
+			return syscall.EISDIR
+		}
+		return fs.ErrNotExist
+	case "FileAlreadyExistsException", "AlreadyBeingCreatedException", "PathIsNotEmptyDirectoryException":
+		return fs.ErrExist
+	case "AccessControlException":
+		if strings.Contains(e.Message, "is not a directory") {
+			return fs.ErrNotExist
+		}
+		if m := denial.FindStringSubmatch(e.Message); m != nil {
+			return fmt.Errorf("%w: user %s lacks %s access to %s (%s:%s %s); have its owner grant that with hdfs dfs -chmod or -setfacl, or run as another user",
+				fs.ErrPermission, m[1], strings.ToLower(strings.ReplaceAll(m[2], "_", " and ")), m[3], m[4], m[5], m[6])
+		}
+		return fmt.Errorf("%w: %w", fs.ErrPermission, e)
+	case "NSQuotaExceededException":
+		return storage.Permanent(fmt.Errorf("%w; delete files there, or have the quota raised with hdfs dfsadmin -setQuota", e))
+	case "DSQuotaExceededException", "QuotaByStorageTypeExceededException":
+		return storage.Permanent(fmt.Errorf("%w; an open file counts as a whole block on each replica, so free some space, "+
+			"lower dfs.blocksize, or have the quota raised with hdfs dfsadmin -setSpaceQuota", e))
+	case "QuotaExceededException", "MaxDirectoryItemsExceededException", "PathComponentTooLongException", "InvalidPathException",
+		"AclException", "SnapshotException", "SnapshotAccessControlException", "UnresolvedPathException", "HadoopIllegalArgumentException":
+		return storage.Permanent(e)
+	}
+	if strings.Contains(e.Message, "destination directory is not empty") {
+		return fs.ErrExist
+	}
+	return e
+}
+
+// wrap turns *err, if it is an error, into a path error. It is for deferring.
+func (h *FS) wrap(err *error, op, name string) {
+	if *err != nil && *err != io.EOF {
+		*err = &fs.PathError{Op: op, Path: h.URL(name), Err: *err}
+	}
+}
+
+// unsupported refuses a file or a folder, or a file's blocks, of a kind that
+// would be read or written wrongly.
+func unsupported(m message.Message) error {
+	switch {
+	case m.Has("ecPolicy"):
+		return errErasureCoded
+	case m.Has("fileEncryptionInfo"):
+		return errEncrypted
+	}
+	return nil
+}

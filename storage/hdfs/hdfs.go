@@ -1,0 +1,185 @@
+// Package hdfs is the storage.FS of a Hadoop cluster, from version 2.7 on.
+//
+// Names and the life of a file are settled here, in calls to the NameNode that
+// outlast lost replies and failovers (internal/rpc, internal/login). Blocks
+// travel through colinmarc/hdfs (internal/datanode).
+package hdfs
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"orcfan/storage"
+	"orcfan/storage/hdfs/hadoopconf"
+	"orcfan/storage/hdfs/internal/datanode"
+	"orcfan/storage/hdfs/internal/login"
+	"orcfan/storage/hdfs/internal/message"
+	"orcfan/storage/hdfs/internal/rpc"
+)
+
+const (
+	// waitSetting bounds the wait for a NameNode. It must stay below the ten
+	// minutes for which a NameNode recognises a repeated call.
+	waitSetting          = "orcfan.namenode.wait.seconds"
+	defaultWait, maxWait = 300, 540
+	// A cluster that has never answered is more likely misspelt than restarting.
+	firstWait, firstWaitIfConfigured = 2 * time.Second, 30 * time.Second
+	// renewEvery keeps the lease on open files, which others may take after a minute.
+	renewEvery = 20 * time.Second
+)
+
+// Options say who connects.
+type Options struct {
+	// Keytab and Principal log in to Kerberos, in place of the ticket cache.
+	Keytab, Principal string
+	// Notify, if set, is told when work has to wait for a NameNode.
+	Notify func(message string)
+}
+
+// FS is a connection to one cluster.
+type FS struct {
+	cluster  hadoopconf.Cluster
+	rpc      rpc.Options
+	nameNode *rpc.Client
+	nodes    *datanode.Nodes
+	settings Settings
+
+	holder     string // the name under which the NameNode leases us files
+	writers    atomic.Int32
+	stop       context.CancelFunc
+	newFolders sync.Map // a folder's heritage -> the access of a new subfolder
+}
+
+var _ storage.FS = (*FS)(nil)
+
+// Settings is what the configuration and the NameNode have settled between them.
+type Settings struct {
+	// User is whom the calls act as, and Login where the credentials came from.
+	User, Login string
+	// RPCProtection and DataProtection are none, authentication, integrity or privacy.
+	RPCProtection, DataProtection string
+	Replication, BlockSize        int64
+	Umask                         fs.FileMode
+	// Trash says whether deleted data is kept for a while.
+	Trash bool
+}
+
+// Connect logs in to a cluster.
+func Connect(ctx context.Context, config *hadoopconf.Config, cluster hadoopconf.Cluster, options Options) (*FS, error) {
+	h := &FS{cluster: cluster, holder: "orcfan_" + rand.Text()}
+	wait, waitErr := config.Number(waitSetting, defaultWait)
+	timeout, timeoutErr := milliseconds(config, "ipc.client.rpc-timeout.ms")
+	if err := errors.Join(waitErr, timeoutErr); err != nil {
+		return nil, err
+	}
+	h.rpc = rpc.Options{
+		Addresses: cluster.NameNodes,
+		Identity:  &login.Identity{Config: config, Cluster: cluster, Keytab: options.Keytab, Principal: options.Principal},
+		Timeout:   timeout,
+		Wait:      time.Duration(min(wait, maxWait)) * time.Second,
+		FirstWait: firstWait,
+		Notify:    options.Notify,
+	}
+	if cluster.Configured {
+		h.rpc.FirstWait = min(firstWaitIfConfigured, h.rpc.Wait)
+	}
+	h.nameNode = rpc.NewClient(h.rpc)
+	if err := h.settle(ctx, config); err != nil {
+		h.nameNode.Close()
+		return nil, fmt.Errorf("hdfs://%s: %w", cluster.Name, err)
+	}
+	ctx, h.stop = context.WithCancel(context.Background())
+	go h.renewLease(ctx)
+	return h, nil
+}
+
+// milliseconds reads a timeout. Hadoop's 0, "for ever", becomes a minute.
+func milliseconds(config *hadoopconf.Config, key string) (time.Duration, error) {
+	n, err := config.Number(key, 0)
+	if n == 0 {
+		return time.Minute, err
+	}
+	return time.Duration(n) * time.Millisecond, err
+}
+
+// settle lets the client's settings count where it has them, and the server's elsewhere.
+func (h *FS) settle(ctx context.Context, config *hadoopconf.Config) error {
+	reply, err := h.nameNode.Call(ctx, "getServerDefaults", nil)
+	if err != nil {
+		return err
+	}
+	server, session := reply.Get("serverDefaults"), h.nameNode.Session()
+	replication, replicationErr := config.Number("dfs.replication", server.Int("replication"))
+	blockSize, blockSizeErr := config.Number("dfs.blocksize", server.Int("blockSize"))
+	umask, umaskErr := config.Umask()
+	timeout, timeoutErr := milliseconds(config, "dfs.client.socket-timeout")
+	levels, levelsErr := login.ParseProtections(config, "dfs.data.transfer.protection")
+	if err := errors.Join(replicationErr, blockSizeErr, umaskErr, timeoutErr, levelsErr); err != nil {
+		return err
+	}
+	if blockSize == 0 || blockSize%512 != 0 {
+		return fmt.Errorf("dfs.blocksize is %d; make it a multiple of 512", blockSize)
+	}
+
+	nodes := datanode.Options{UseHostname: config.Bool("dfs.client.use.datanode.hostname"), Timeout: timeout}
+	var level login.Protection
+	switch {
+	case server.Bool("encryptDataTransfer"):
+		level, nodes.EncryptionKey = login.Privacy, h.dataEncryptionKey
+	case session.Mechanism == nil:
+	case len(levels) > 0:
+		level = slices.Min(levels)
+	case !h.cluster.Configured: // its DataNodes either want SASL or sit on privileged ports
+		level = login.Authentication
+	}
+	if level != 0 {
+		nodes.Protection = level.String()
+	}
+	h.nodes = datanode.New(nodes)
+	clientTrash := config.Get("fs.trash.interval")
+	h.settings = Settings{
+		User: session.User, Login: session.Source,
+		RPCProtection: session.Protection.String(), DataProtection: level.String(),
+		Replication: replication, BlockSize: blockSize, Umask: umask,
+		Trash: server.Int("trashInterval") > 0 || clientTrash != "" && clientTrash != "0",
+	}
+	return nil
+}
+
+func (h *FS) dataEncryptionKey(ctx context.Context) (message.Message, error) {
+	reply, err := h.nameNode.Call(ctx, "getDataEncryptionKey", nil)
+	return reply.Get("dataEncryptionKey"), err
+}
+
+func (h *FS) renewLease(ctx context.Context) {
+	for ticks := time.Tick(renewEvery); ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticks:
+			if h.writers.Load() > 0 { // if this fails for good, so does the writer's next call
+				h.nameNode.Call(ctx, "renewLease", message.Fields{"clientName": h.holder})
+			}
+		}
+	}
+}
+
+// Settings returns how this connection works.
+func (h *FS) Settings() Settings { return h.settings }
+
+// URL returns a name with hdfs:// and the cluster before it.
+func (h *FS) URL(name string) string { return "hdfs://" + h.cluster.Name + name }
+
+// Close ends the connection to the NameNode.
+func (h *FS) Close() error {
+	h.stop()
+	h.nameNode.Close()
+	return nil
+}

@@ -1,0 +1,148 @@
+// Package datanode moves blocks to and from DataNodes, and remembers which
+// DataNodes are dead.
+//
+// The transfer itself, with its checksums and its SASL, is the work of
+// colinmarc/hdfs. That library moves only whole files, so each block is shown to
+// it as a file of one block (see standIn). Its retries, seeks and leases, which
+// can lose data, never come into play.
+package datanode
+
+import (
+	"context"
+	"io"
+	"net"
+	"strconv"
+	"sync"
+	"time"
+
+	"orcfan/storage/hdfs/internal/message"
+)
+
+const (
+	dialTimeout  = 10 * time.Second
+	probeTimeout = 5 * time.Second
+	// deadFor is about as long as a NameNode takes to notice a death itself.
+	deadFor = 10 * time.Minute
+)
+
+// Options say how to talk to a cluster's DataNodes.
+type Options struct {
+	// UseHostname dials DataNodes by name, not by the address that they report.
+	UseHostname bool
+	// Protection is the weakest SASL level to accept, or "" for no SASL.
+	Protection string
+	// EncryptionKey is set if the cluster encrypts every transfer. It returns
+	// the NameNode's DataEncryptionKeyProto.
+	EncryptionKey func(context.Context) (message.Message, error)
+	// Timeout is how long a DataNode may be silent.
+	Timeout time.Duration
+}
+
+// Nodes stands for the DataNodes of one cluster. It is safe for concurrent use.
+// Blocks are LocatedBlockProto messages, and nodes DatanodeInfoProto messages.
+type Nodes struct {
+	options Options
+
+	mu   sync.Mutex
+	dead map[string]death
+	key  *message.Message
+}
+
+type death struct {
+	node message.Message
+	at   time.Time
+}
+
+// New returns the Nodes of a cluster.
+func New(options Options) *Nodes { return &Nodes{options: options, dead: map[string]death{}} }
+
+// Address returns where a node is dialled.
+func (n *Nodes) Address(node message.Message) string {
+	id, host := node.Get("id"), "ipAddr"
+	if n.options.UseHostname {
+		host = "hostName"
+	}
+	return net.JoinHostPort(id.Text(host), strconv.FormatInt(id.Int("xferPort"), 10))
+}
+
+// Dead lists the nodes that new blocks should avoid.
+func (n *Nodes) Dead() []message.Message {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	var nodes []message.Message
+	for _, d := range n.dead {
+		if time.Since(d.at) < deadFor {
+			nodes = append(nodes, d.node)
+		}
+	}
+	return nodes
+}
+
+// IsDead reports whether a node is among the Dead.
+func (n *Nodes) IsDead(node message.Message) bool {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return time.Since(n.dead[n.Address(node)].at) < deadFor
+}
+
+// Forgive gives every dead node another chance.
+func (n *Nodes) Forgive() {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	clear(n.dead)
+}
+
+// Examine follows a failed transfer. It finds out which of the nodes are dead,
+// since a pipeline's error does not tell, and returns their addresses.
+func (n *Nodes) Examine(ctx context.Context, nodes ...message.Message) (dead []string) {
+	alive := make([]bool, len(nodes))
+	var probes sync.WaitGroup
+	for i, node := range nodes {
+		probes.Go(func() { alive[i] = answers(ctx, n.Address(node)) })
+	}
+	probes.Wait()
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.key = nil // a stale key fails a transfer too
+	for i, node := range nodes {
+		if !alive[i] && ctx.Err() == nil {
+			dead = append(dead, n.Address(node))
+			n.dead[n.Address(node)] = death{node, time.Now()}
+		}
+	}
+	return dead
+}
+
+// answers hangs up on a node and waits for it to do the same. A frozen process
+// still accepts connections, but does not get that far.
+func answers(ctx context.Context, address string) bool {
+	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
+	defer cancel()
+	conn, err := new(net.Dialer).DialContext(ctx, "tcp", address)
+	if err != nil {
+		return false
+	}
+	context.AfterFunc(ctx, func() { conn.Close() })
+	if err := conn.(*net.TCPConn).CloseWrite(); err != nil {
+		return false
+	}
+	_, err = io.Copy(io.Discard, conn)
+	return err == nil
+}
+
+// encryptionKey returns the key for a transfer, fetching one when it is due.
+func (n *Nodes) encryptionKey(ctx context.Context) (message.Message, error) {
+	n.mu.Lock()
+	cached := n.key
+	n.mu.Unlock()
+	if cached != nil && time.Until(time.UnixMilli(cached.Int("expiryDate"))) > time.Minute {
+		return *cached, nil
+	}
+	key, err := n.options.EncryptionKey(ctx)
+	if err == nil {
+		n.mu.Lock()
+		n.key = &key
+		n.mu.Unlock()
+	}
+	return key, err
+}

@@ -1,0 +1,170 @@
+// Package login proves to a NameNode who is calling: by a user name, by
+// Kerberos, or by a delegation token. It also provides the seal that signs or
+// encrypts what follows.
+//
+// Credentials are read anew for each connection, so a renewed ticket cache, a
+// rotated keytab or a replaced token file is picked up without a restart.
+package login
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"orcfan/storage"
+	"orcfan/storage/hdfs/hadoopconf"
+	"orcfan/storage/hdfs/internal/message"
+)
+
+// Identity holds what the user has said about logging in to a cluster.
+type Identity struct {
+	Config            *hadoopconf.Config
+	Cluster           hadoopconf.Cluster
+	Keytab, Principal string
+}
+
+// Session is the login of one connection.
+type Session struct {
+	// User is whom the calls act as: a name or a principal.
+	User string
+	// Source says where the credentials came from, for people to read.
+	Source string
+	// Offer is the NameNode's offer that was taken up, if it made any.
+	Offer message.Message
+	// Mechanism is nil in a simple login, which proves nothing.
+	Mechanism Mechanism
+	// UserInfo, if set, goes into the connection's context.
+	UserInfo message.Fields
+	// Protection is the level that was agreed; a simple login has none.
+	Protection Protection
+}
+
+// Mechanism is the client's side of a SASL exchange.
+type Mechanism interface {
+	// Answer replies to a challenge.
+	Answer(challenge []byte) ([]byte, error)
+	// Finish takes the data that came with the server's "success". It fails
+	// unless the server has proved itself. The Seal is nil at Authentication.
+	Finish(final []byte) (Protection, Seal, error)
+}
+
+// Seal protects messages. Wrap and Unwrap may run at once, each in one goroutine.
+type Seal interface {
+	Wrap(plain []byte) ([]byte, error)
+	Unwrap(token []byte) ([]byte, error)
+}
+
+var errTampered = errors.New("a message from the NameNode failed its integrity check")
+
+// Begin chooses among the logins that a NameNode offers.
+func (id *Identity) Begin(offers []message.Message) (Session, error) {
+	session, err := id.begin(offers)
+	if err != nil && !errors.As(err, new(KDCError)) {
+		err = storage.Permanent(err)
+	}
+	return session, err
+}
+
+func (id *Identity) begin(offers []message.Message) (Session, error) {
+	byMethod := map[string]message.Message{}
+	for _, offer := range offers {
+		byMethod[offer.Text("method")] = offer
+	}
+	accepted, err := ParseProtections(id.Config, "hadoop.rpc.protection")
+	if err != nil {
+		return Session{}, err
+	}
+	offer, secure := byMethod["KERBEROS"]
+	if !secure {
+		return id.simple(byMethod["SIMPLE"])
+	}
+	if offer, ok := byMethod["TOKEN"]; ok && id.Keytab == "" {
+		if session, found, err := id.byToken(offer, accepted); found || err != nil {
+			return session, err
+		}
+	}
+	session, err := id.byKerberos(offer, accepted)
+	if proxy := os.Getenv("HADOOP_PROXY_USER"); proxy != "" {
+		session.Source += ", as a proxy by " + session.User
+		session.User, session.UserInfo = proxy, message.Fields{"effectiveUser": proxy}
+	}
+	return session, err
+}
+
+func (id *Identity) simple(offer message.Message) (Session, error) {
+	const fallback = "ipc.client.fallback-to-simple-auth-allowed"
+	if strings.EqualFold(id.Config.Get("hadoop.security.authentication"), "kerberos") && !id.Config.Bool(fallback) {
+		return Session{}, fmt.Errorf("the configuration asks for Kerberos, but this NameNode has none; if that is right, set %s to true", fallback)
+	}
+	user := cmp.Or(os.Getenv("HADOOP_USER_NAME"), hadoopconf.OSUser())
+	if user == "" {
+		return Session{}, errors.New("this process's user has no name; set HADOOP_USER_NAME")
+	}
+	session := Session{User: user, Source: "simple authentication", Offer: offer, UserInfo: message.Fields{"effectiveUser": user}}
+	if proxy := os.Getenv("HADOOP_PROXY_USER"); proxy != "" {
+		session.Source += ", as a proxy by " + user
+		session.User, session.UserInfo = proxy, message.Fields{"effectiveUser": proxy, "realUser": user}
+	}
+	return session, nil
+}
+
+// ShortName returns the user's name without a principal's host and realm.
+func (s Session) ShortName() string {
+	if i := strings.IndexAny(s.User, "/@"); i >= 0 {
+		return s.User[:i]
+	}
+	return s.User
+}
+
+// Protection is a level of protection. Its values are the bits of RFC 4752.
+type Protection byte
+
+// The levels, from the weakest.
+const (
+	Authentication Protection = 1 << iota
+	Integrity
+	Privacy
+)
+
+var protections = []Protection{Authentication, Integrity, Privacy}
+
+// String returns the level as Hadoop's settings spell it.
+func (p Protection) String() string {
+	return cmp.Or(map[Protection]string{Authentication: "authentication", Integrity: "integrity", Privacy: "privacy"}[p], "none")
+}
+
+// ParseProtections reads a setting that lists levels in order of preference.
+func ParseProtections(config *hadoopconf.Config, key string) ([]Protection, error) {
+	var levels []Protection
+	for _, name := range config.List(key) {
+		i := slices.IndexFunc(protections, func(p Protection) bool { return strings.EqualFold(p.String(), name) })
+		if i < 0 {
+			return nil, fmt.Errorf("Hadoop's setting %s holds %q; choose from authentication, integrity and privacy", key, name)
+		}
+		levels = append(levels, protections[i])
+	}
+	return levels, nil
+}
+
+// agree picks the first accepted level whose bit is set in offered, or else the
+// strongest on offer. It never goes below all that the configuration accepts.
+func agree(accepted []Protection, offered Protection) (Protection, error) {
+	for _, level := range accepted {
+		if offered&level != 0 {
+			return level, nil
+		}
+	}
+	var strongest Protection
+	for _, level := range protections {
+		if offered&level != 0 {
+			strongest = level
+		}
+	}
+	if strongest == 0 || len(accepted) > 0 && strongest < slices.Min(accepted) {
+		return 0, storage.Permanent(fmt.Errorf("hadoop.rpc.protection asks for %v, but the NameNode offers at most %v", accepted, strongest))
+	}
+	return strongest, nil
+}

@@ -1,0 +1,214 @@
+package hdfs
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"strings"
+	"sync"
+	"time"
+
+	"orcfan/storage"
+	"orcfan/storage/hdfs/internal/datanode"
+	"orcfan/storage/hdfs/internal/message"
+	"orcfan/storage/hdfs/internal/rpc"
+)
+
+const (
+	// headSize is how much of each block is held back until its pipeline works.
+	// So a DataNode that is already dead, or dies under a small file, costs only
+	// another try.
+	headSize = 512 << 10
+	// blockTries is how many pipelines a block gets, over about ten seconds.
+	blockTries = 16
+)
+
+var heads = sync.Pool{New: func() any { return new([headSize]byte) }}
+
+// writer asks the NameNode for one block after another, and fills each.
+type writer struct {
+	fs   *FS
+	ctx  context.Context
+	name string
+	id   int64 // the inode, which follows the file through renames
+	err  error // the first one, which stays
+
+	head     *[headSize]byte  // nil once the writer has ended
+	filled   int64            // bytes of the current block, held back or sent
+	block    message.Message  // the current block
+	stream   *datanode.Writer // nil while its head is held back
+	previous message.Message  // the last finished block, with its length
+}
+
+// Create makes a file. One that fits in a block takes three calls in all.
+func (h *FS) Create(ctx context.Context, name string) (_ storage.Writer, err error) {
+	defer h.wrap(&err, "create", name)
+	const createOnly = 1
+	reply, err := h.call(ctx, "create", h.withMode(0o666, message.Fields{
+		"src": name, "clientName": h.holder, "createFlag": createOnly, "createParent": false,
+		"replication": h.settings.Replication, "blockSize": h.settings.BlockSize, "cryptoProtocolVersion": "ENCRYPTION_ZONES",
+	}))
+	if err != nil {
+		return nil, err
+	}
+	if err := unsupported(reply.Get("fs")); err != nil {
+		return nil, errors.Join(err, h.delete(ctx, name, false))
+	}
+	h.writers.Add(1)
+	return &writer{fs: h, ctx: ctx, name: name, id: reply.Get("fs").Int("fileId"), head: heads.Get().(*[headSize]byte)}, nil
+}
+
+func (w *writer) Write(p []byte) (n int, err error) {
+	defer w.fs.wrap(&err, "write", w.name)
+	for w.err = cmp.Or(w.err, w.ctx.Err()); n < len(p) && w.err == nil; {
+		part := p[n:][:min(int64(len(p)-n), w.fs.settings.BlockSize-w.filled)]
+		if w.stream == nil {
+			part = part[:copy(w.head[w.filled:], part)]
+		} else if err := w.stream.Write(part); err != nil {
+			w.err = w.pipelineFailed(err)
+			break
+		}
+		n += len(part)
+		if w.filled += int64(len(part)); w.filled == w.fs.settings.BlockSize {
+			w.err = w.finishBlock()
+		} else if w.filled == headSize && w.stream == nil {
+			w.err = w.startBlock(false)
+		}
+	}
+	return n, w.err
+}
+
+// startBlock sends the head down a new pipeline, and down others if that fails.
+// If the head is the whole block, it also waits for the acknowledgement.
+func (w *writer) startBlock(whole bool) (err error) {
+	for try := range blockTries {
+		if err = w.addBlock(); noDataNodes(err) {
+			w.fs.nodes.Forgive()
+		} else if err != nil {
+			return err
+		} else if err = w.sendHead(whole); err == nil {
+			return nil
+		} else if err := w.abandonBlock(); err != nil {
+			return err
+		}
+		if err := rpc.Backoff(w.ctx, 10*time.Millisecond, try); err != nil {
+			return err
+		}
+	}
+	return err
+}
+
+func (w *writer) addBlock() error {
+	reply, err := w.fs.call(w.ctx, "addBlock", message.Fields{
+		"src": w.name, "fileId": w.id, "clientName": w.fs.holder, "previous": w.previous, "excludeNodes": w.fs.nodes.Dead(),
+	})
+	w.block = reply.Get("block")
+	return err
+}
+
+// noDataNodes reports whether the NameNode found no place for a block.
+func noDataNodes(err error) bool {
+	return rpc.ClassOf(err) == "IOException" && strings.Contains(err.Error(), "could only be")
+}
+
+func (w *writer) abandonBlock() error {
+	_, err := w.fs.call(w.ctx, "abandonBlock", message.Fields{"src": w.name, "fileId": w.id, "holder": w.fs.holder, "b": w.block.Get("b")})
+	return err
+}
+
+func (w *writer) sendHead(whole bool) (err error) {
+	if w.stream, err = w.fs.nodes.Write(w.ctx, w.block, w.fs.settings.BlockSize); err != nil {
+		return err
+	}
+	if err := w.stream.Write(w.head[:w.filled]); err != nil {
+		return w.pipelineFailed(err)
+	}
+	if whole {
+		return w.closeStream()
+	}
+	return nil
+}
+
+func (w *writer) closeStream() error {
+	err := w.stream.Close()
+	if w.stream = nil; err != nil {
+		return w.pipelineFailed(err)
+	}
+	return nil
+}
+
+// pipelineFailed finds the node to blame, so that later blocks avoid it.
+func (w *writer) pipelineFailed(err error) error {
+	w.dropStream()
+	nodes := w.block.List("locs")
+	dead := w.fs.nodes.Examine(w.ctx, nodes...)
+	switch {
+	case w.ctx.Err() != nil:
+		return w.ctx.Err()
+	case len(dead) > 0:
+		return fmt.Errorf("the DataNode %s does not answer: %v", strings.Join(dead, " and "), err)
+	}
+	return fmt.Errorf("the pipeline through the DataNode %s failed: %v", w.fs.nodes.Address(nodes[0]), err)
+}
+
+func (w *writer) finishBlock() (err error) {
+	if w.stream == nil {
+		err = w.startBlock(true)
+	} else {
+		err = w.closeStream()
+	}
+	if err == nil {
+		w.previous, w.filled = w.block.Get("b").With(message.Fields{"numBytes": w.filled}), 0
+	}
+	return err
+}
+
+func (w *writer) Close() (err error) {
+	defer w.fs.wrap(&err, "close", w.name)
+	defer w.Abort()
+	if w.err == nil && w.filled > 0 {
+		w.err = w.finishBlock()
+	}
+	if w.err == nil {
+		w.err = w.complete()
+	}
+	return w.err
+}
+
+// complete closes the file. The NameNode answers "not yet" until DataNodes have
+// reported every block at the length that we gave, so "yes" proves the length.
+func (w *writer) complete() error {
+	request := message.Fields{"src": w.name, "fileId": w.id, "clientName": w.fs.holder, "last": w.previous}
+	for round, start := 0, time.Now(); ; round++ {
+		reply, err := w.fs.call(w.ctx, "complete", request)
+		if err != nil || reply.Bool("result") {
+			return err
+		}
+		if time.Since(start) > w.fs.rpc.Wait {
+			return fmt.Errorf("after %v the NameNode has still not heard of enough replicas; check the DataNodes", w.fs.rpc.Wait)
+		}
+		if err := rpc.Backoff(w.ctx, 2*time.Millisecond, round); err != nil {
+			return err
+		}
+	}
+}
+
+// Abort leaves the file open on the NameNode, so it never looks finished.
+func (w *writer) Abort() {
+	if w.head == nil {
+		return
+	}
+	w.dropStream()
+	heads.Put(w.head)
+	w.head, w.err = nil, cmp.Or(w.err, fs.ErrClosed)
+	w.fs.writers.Add(-1)
+}
+
+func (w *writer) dropStream() {
+	if w.stream != nil {
+		w.stream.Abort()
+		w.stream = nil
+	}
+}
