@@ -80,7 +80,7 @@ var build = sync.OnceValues(func() (string, error) {
 		return "", err
 	}
 	path := filepath.Join(buildFolder([]byte(root)), "orcfan")
-	cmd := exec.Command("go", "build", "-buildvcs=false", "-o", path, ".")
+	cmd := exec.Command("go", "build", "-trimpath", "-buildvcs=false", "-o", path, ".")
 	cmd.Dir, cmd.Env = root, append(startEnv, "CGO_ENABLED=0")
 	_, err = output(cmd)
 	return path, err
