@@ -80,6 +80,7 @@ func NewKeyer(input *schema.Type, options KeyOptions) (*Keyer, error) {
 		k.levels = append(k.levels, &keyLevel{
 			keySpec: spec, style: style, nullValue: nullValue, nullID: NoFolder,
 			clock:  wallClock{zone: cmp.Or(options.Zone, time.UTC)},
+			parser: newTimeParser(options.Zone),
 			byCode: newCodeTable(), longText: map[string]uint64{}, byName: map[string]int32{},
 		})
 		if i > 0 {
@@ -207,7 +208,7 @@ func (k *Keyer) Folder(id int32) string { return k.paths(len(k.levels) - 1)[id] 
 // Why explains a row that was given NoFolder: its column, and what is wrong.
 func (k *Keyer) Why(b *vector.Batch, row int) (column string, reason error) {
 	for _, l := range k.levels {
-		if err := l.spell(b.Columns[l.column], row); err != nil {
+		if err := l.check(b.Columns[l.column], row); err != nil {
 			return l.source, err
 		}
 	}

@@ -1,11 +1,13 @@
 package hdfsout
 
 import (
+	"errors"
 	"math"
 
 	"github.com/apache/arrow/go/v15/arrow/decimal128"
 
 	"orcfan/internal/hivepath"
+	"orcfan/internal/value"
 	"orcfan/schema"
 	"orcfan/vector"
 )
@@ -17,6 +19,7 @@ type keyLevel struct {
 	style     dirStyle
 	nullValue string
 	clock     wallClock
+	parser    timeParser
 
 	byCode   codeTable
 	longText map[string]uint64 // numbers the texts that are too long for a code
@@ -29,6 +32,9 @@ type keyLevel struct {
 
 // assign sets ids[i] for rows[i], using codes as scratch.
 func (l *keyLevel) assign(c *vector.Column, rows []int32, codes []code, ids []int32) {
+	if l.parsesText(c) {
+		c, rows = l.parser.parse(c, rows)
+	}
 	if l.pattern == nil {
 		l.encodeValues(c, rows, codes)
 	} else {
@@ -48,6 +54,20 @@ func (l *keyLevel) assign(c *vector.Column, rows []int32, codes []code, ids []in
 			l.byCode.add(codes[i], ids[i])
 		}
 	}
+}
+
+func (l *keyLevel) parsesText(c *vector.Column) bool { return l.pattern != nil && c.Type.Kind.IsText() }
+
+// check returns why a row has no folder, or nil.
+func (l *keyLevel) check(c *vector.Column, row int) error {
+	if l.parsesText(c) {
+		times, _ := l.parser.parse(c, []int32{int32(row)})
+		if len(l.parser.faults) > 0 {
+			return errors.New(value.Explain(times.Type, c.Bytes(row), l.parser.faults[0].Err))
+		}
+		c, row = times, 0
+	}
+	return l.spell(c, row)
 }
 
 func (l *keyLevel) encodeValues(c *vector.Column, rows []int32, codes []code) {

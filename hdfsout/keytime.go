@@ -4,9 +4,14 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
+
+	"orcfan/internal/value"
+	"orcfan/schema"
+	"orcfan/vector"
 )
 
 const secondsPerDay = 24 * 60 * 60
@@ -75,6 +80,46 @@ func (p timePattern) append(dst []byte, seconds int64) []byte {
 		dst = t.AppendFormat(append(dst, part.literal...), part.layout)
 	}
 	return dst
+}
+
+// timeParser reads a text column as times, so that a key can be derived from
+// Hive text that has no schema.
+type timeParser struct {
+	converter value.Converter
+	times     *vector.Column
+	text      []byte
+	cells     []value.Cell
+	rows      []int32
+	faults    []value.Fault
+}
+
+func newTimeParser(zone *time.Location) timeParser {
+	return timeParser{
+		converter: value.Converter{Rules: value.Rules{Zone: zone}},
+		times:     vector.NewColumn(schema.Of(schema.Timestamp)),
+	}
+}
+
+// parse returns the times of the given rows, and where each stands among them.
+// Text that is no time becomes one that has no folder.
+func (p *timeParser) parse(c *vector.Column, rows []int32) (*vector.Column, []int32) {
+	p.text, p.cells, p.rows = p.text[:0], p.cells[:0], p.rows[:0]
+	for i, row := range rows {
+		p.rows = append(p.rows, int32(i))
+		if !c.IsNull(int(row)) {
+			start := len(p.text)
+			p.text = append(p.text, c.Bytes(int(row))...)
+			p.cells = append(p.cells, value.Cell{Start: int32(start), End: int32(len(p.text)), Row: int32(i)})
+		}
+	}
+	p.text = slices.Grow(p.text, value.Padding)
+	p.times.Truncate(0)
+	p.faults = p.converter.Append(p.times, p.text, p.cells, len(rows))
+	for _, fault := range p.faults {
+		p.times.Nulls[fault.Row] = false
+		vector.Values[vector.Time](p.times)[fault.Row].Seconds = lastSecond + 1
+	}
+	return p.times, p.rows
 }
 
 // wallClock turns instants into a zone's wall clock. It remembers the span
