@@ -173,7 +173,10 @@ func decodeSetting(name string, field any, node *yaml.Node) error {
 	if err != nil {
 		return err
 	}
-	if err := assign(field, splitLists(name, values)); err != nil {
+	if node.Kind == yaml.ScalarNode {
+		values = splitLists(name, values)
+	}
+	if err := assign(field, values); err != nil {
 		return errorAt(node, "%s: %v", name, err)
 	}
 	return nil
