@@ -78,6 +78,8 @@ type Info struct {
 	Mode    fs.FileMode
 	// Inode is the same under each of a file's names, and after a rename.
 	Inode uint64
+	// Entries is a rough count of a folder's entries, or 0 if it is not known.
+	Entries int
 	// BeingWritten is set for a file that is known to be open for writing.
 	BeingWritten bool
 }

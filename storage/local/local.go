@@ -49,8 +49,12 @@ func do(ctx context.Context, op, name string, call func() error) error {
 }
 
 func describe(info fs.FileInfo) storage.Info {
-	inode := info.Sys().(*syscall.Stat_t).Ino
-	return storage.Info{Name: info.Name(), Size: info.Size(), ModTime: info.ModTime(), Mode: info.Mode(), Inode: inode}
+	stat := info.Sys().(*syscall.Stat_t)
+	described := storage.Info{Name: info.Name(), Size: info.Size(), ModTime: info.ModTime(), Mode: info.Mode(), Inode: stat.Ino}
+	if info.IsDir() {
+		described.Entries = max(int(stat.Nlink)-2, 0) // each subfolder links back to it
+	}
+	return described
 }
 
 func (disk) URL(name string) string { return name }

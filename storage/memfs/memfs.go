@@ -145,6 +145,12 @@ func (t *tree) add(name string, mode fs.FileMode) (*node, error) {
 	return n, nil
 }
 
+func (n *node) describe() storage.Info {
+	info := n.info
+	info.Entries = len(n.children)
+	return info
+}
+
 func (n *node) search(name string) (int, bool) {
 	return slices.BinarySearchFunc(n.children, name, func(c *node, name string) int {
 		return strings.Compare(c.info.Name, name)
@@ -187,7 +193,7 @@ func (m *FS) Close() error { return nil }
 
 func (m *FS) Stat(ctx context.Context, name string) (info storage.Info, err error) {
 	err = m.on(ctx, Call{Op: "stat", Name: name}, func(n *node) error {
-		info = n.info
+		info = n.describe()
 		return nil
 	})
 	return info, err
@@ -200,7 +206,7 @@ func (m *FS) List(ctx context.Context, dir string) (infos []storage.Info, err er
 		}
 		infos = make([]storage.Info, len(n.children))
 		for i, child := range n.children {
-			infos[i] = child.info
+			infos[i] = child.describe()
 		}
 		return nil
 	})

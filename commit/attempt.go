@@ -1,0 +1,272 @@
+package commit
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+
+	"orcfan/storage"
+)
+
+// What a job's folder and an attempt's folder hold.
+const (
+	temporaryDir = "_temporary"
+	dataDir      = "data"
+	manifestFile = "manifest.json"
+)
+
+// Handle names a running job for another process. It is a path on the table's
+// file system, and holds no secret.
+type Handle string
+
+// Stage is the part of a job that runs attempts. It is safe for concurrent use.
+type Stage struct {
+	store
+	dir string
+}
+
+// Attach joins a job that another process began and is to commit.
+func Attach(fsys storage.FS, handle Handle) *Stage { return &Stage{newStore(fsys), string(handle)} }
+
+// Handle returns what another process needs to Attach.
+func (s *Stage) Handle() Handle { return Handle(s.dir) }
+
+// ID returns the job's id, which each of its files must have in its name, so
+// that no two jobs write the same name.
+func (s *Stage) ID() string { return path.Base(s.dir) }
+
+func (s *Stage) taskDir(task string) string { return s.dir + "/task_" + task }
+
+// Manifest lists what the winning attempt of a task wrote.
+type Manifest struct {
+	Version int    `json:"version"`
+	Task    string `json:"task"`
+	Attempt string `json:"attempt"`
+	Files   []File `json:"files,omitempty"`
+	Rejects []File `json:"rejects,omitempty"`
+	// Counters are what the attempt gave to Commit.
+	Counters json.RawMessage `json:"counters,omitempty"`
+}
+
+func (m *Manifest) formatVersion() int { return m.Version }
+
+// Manifests returns the winners of the tasks. A task that has none gives an
+// error that matches fs.ErrNotExist.
+func (s *Stage) Manifests(ctx context.Context, tasks ...string) ([]*Manifest, error) {
+	manifests := make([]*Manifest, len(tasks))
+	err := s.each(len(tasks), func(i int) error {
+		manifests[i] = new(Manifest)
+		return s.load(ctx, under(s.taskDir(tasks[i]), manifestFile), manifests[i])
+	})
+	if err != nil {
+		return nil, err
+	}
+	return manifests, nil
+}
+
+// fenced explains an error that comes of the job's folder having gone.
+func (s *Stage) fenced(err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return storage.Permanent(fmt.Errorf("job %s has ended, or was taken for dead and swept away: %w", s.ID(), err))
+	}
+	return err
+}
+
+// Attempt is one try at a task. It is safe for concurrent use.
+type Attempt struct {
+	stage *Stage
+	dir   string
+
+	mu       sync.Mutex
+	manifest Manifest
+	// made has, for each path that is taken, the call that makes a folder there.
+	made  map[string]func() error
+	open  int
+	ended bool
+}
+
+// NewAttempt starts an attempt, whose id no other has. A task is any short name
+// that could be a file's.
+func (s *Stage) NewAttempt(ctx context.Context, task string) (*Attempt, error) {
+	if strings.Contains(task, "/") {
+		return nil, storage.Permanent(fmt.Errorf("%q cannot name a task", task))
+	}
+	id := fmt.Sprintf("attempt_%s_%s_%016x", s.ID(), task, s.random())
+	a := &Attempt{
+		stage: s, dir: s.dir + "/" + temporaryDir + "/" + id,
+		manifest: Manifest{Version: version, Task: task, Attempt: id}, made: map[string]func() error{},
+	}
+	if err := s.mkdir(ctx, a.dir); err != nil {
+		return nil, s.fenced(err)
+	}
+	return a, nil
+}
+
+// ID returns the name by which a Manifest knows the attempt.
+func (a *Attempt) ID() string { return a.manifest.Attempt }
+
+// Create starts a file of the named output at a path relative to the table,
+// and makes the folders above it.
+func (a *Attempt) Create(ctx context.Context, path, output string) (*Writer, error) {
+	if !visible(path) {
+		return nil, storage.Permanent(fmt.Errorf("%q is not a visible path inside the table", path))
+	}
+	return a.create(ctx, File{Path: path, Output: output}, &a.manifest.Files)
+}
+
+// CreateRejects starts a file of rejected rows, which only its owner can read.
+func (a *Attempt) CreateRejects(ctx context.Context, name string) (*Writer, error) {
+	if !visible(name) {
+		return nil, storage.Permanent(fmt.Errorf("%q cannot name a file of rejected rows", name))
+	}
+	w, err := a.create(ctx, File{Path: under(rejectsOf(a.stage.ID()), name)}, &a.manifest.Rejects)
+	if err != nil {
+		return nil, err
+	}
+	if err := a.stage.chmod(ctx, a.staged(w.file.Path), 0o600); err != nil {
+		w.Abort()
+		return nil, err
+	}
+	return w, nil
+}
+
+func rejectsOf(job string) string { return under(RejectedDir, job) }
+
+func (a *Attempt) staged(rel string) string { return under(a.dir+"/"+dataDir, rel) }
+
+func (a *Attempt) create(ctx context.Context, file File, list *[]File) (*Writer, error) {
+	a.mu.Lock()
+	_, taken := a.made[file.Path]
+	a.made[file.Path] = func() error { return fs.ErrExist }
+	a.open++
+	a.mu.Unlock()
+	if taken {
+		return nil, storage.Permanent(fmt.Errorf("task %s wrote %s twice", a.manifest.Task, file.Path))
+	}
+	if err := a.makeFolder(ctx, file.Folder()); err != nil {
+		return nil, a.stage.fenced(err)
+	}
+	w, err := a.stage.create(ctx, a.staged(file.Path))
+	if err != nil {
+		return nil, a.stage.fenced(err)
+	}
+	return &Writer{to: w, attempt: a, file: file, list: list}, nil
+}
+
+// makeFolder makes a folder and those above it, each once, and none outside
+// the attempt's own.
+func (a *Attempt) makeFolder(ctx context.Context, rel string) error {
+	a.mu.Lock()
+	once := a.made[rel]
+	if once == nil {
+		once = sync.OnceValue(func() (err error) {
+			if parent, _ := split(rel); rel != "" {
+				err = a.makeFolder(ctx, parent)
+			}
+			if err == nil {
+				err = a.stage.mkdir(ctx, a.staged(rel))
+			}
+			if err == nil && rel == rejectsOf(a.stage.ID()) {
+				err = a.stage.chmod(ctx, a.staged(rel), 0o700)
+			}
+			return err
+		})
+		a.made[rel] = once
+	}
+	a.mu.Unlock()
+	return once()
+}
+
+// Commit stands for election, once all the attempt's files are finished, with
+// counters as JSON in its manifest. It returns the manifest of the task's
+// winner, which may be another attempt. A loser's files are deleted.
+func (a *Attempt) Commit(ctx context.Context, counters any) (*Manifest, error) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	s, mine := a.stage, &a.manifest
+	if a.ended || a.open > 0 {
+		return nil, storage.Permanent(fmt.Errorf("%s has ended, or has %d unfinished files", a.ID(), a.open))
+	}
+	var err error
+	if mine.Counters, err = json.Marshal(counters); err != nil {
+		return nil, storage.Permanent(err)
+	}
+	slices.SortFunc(mine.Files, byPath)
+	if err := s.save(ctx, under(a.dir, manifestFile), mine); err != nil {
+		return nil, s.fenced(err)
+	}
+	if err = s.rename(ctx, a.dir, s.taskDir(mine.Task)); err == nil {
+		a.ended = true
+		return mine, nil
+	}
+	winners, readErr := s.Manifests(ctx, mine.Task)
+	if readErr != nil {
+		if errors.Is(err, fs.ErrExist) {
+			err = readErr
+		}
+		return nil, s.fenced(err)
+	}
+	a.discard(ctx)
+	return winners[0], nil
+}
+
+func byPath(a, b File) int { return strings.Compare(a.Path, b.Path) }
+
+// Abort deletes the attempt's files, even if ctx has ended. After Commit has
+// succeeded it does nothing. What it cannot delete goes with the job's folder.
+func (a *Attempt) Abort(ctx context.Context) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if !a.ended {
+		a.discard(ctx)
+	}
+}
+
+func (a *Attempt) discard(ctx context.Context) {
+	a.ended = true
+	ctx, cancel := tidying(ctx)
+	defer cancel()
+	a.stage.removeAll(ctx, a.dir)
+}
+
+// Writer writes one file of an attempt, for one goroutine.
+type Writer struct {
+	to      storage.Writer
+	attempt *Attempt
+	file    File
+	sum     Checksum
+	list    *[]File
+}
+
+func (w *Writer) Write(p []byte) (int, error) {
+	n, err := w.to.Write(p)
+	w.sum.Write(p[:n])
+	w.file.Bytes += int64(n)
+	return n, err
+}
+
+// Size returns the bytes written so far.
+func (w *Writer) Size() int64 { return w.file.Bytes }
+
+// Finish closes the file, which holds this many rows, and lists it in the manifest.
+func (w *Writer) Finish(rows int64) error {
+	if err := w.to.Close(); err != nil {
+		return err
+	}
+	w.file.Rows, w.file.Checksum = rows, w.sum.String()
+	w.attempt.mu.Lock()
+	defer w.attempt.mu.Unlock()
+	*w.list = append(*w.list, w.file)
+	w.attempt.open--
+	return nil
+}
+
+// Abort gives the file up, and the attempt can then not commit. After Finish it
+// does nothing.
+func (w *Writer) Abort() { w.to.Abort() }

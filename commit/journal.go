@@ -1,0 +1,110 @@
+package commit
+
+import (
+	"slices"
+	"strconv"
+)
+
+// What the folder of a committing job holds.
+const (
+	// treeDir has the job's files, laid out as in the table.
+	treeDir    = "tree"
+	intentFile = "intent.json"
+	// planDir has planFile and, unless that is a refusal, the names below.
+	planDir     = "plan"
+	planFile    = "plan.json"
+	receiptFile = "receipt.json"
+	// oldDir takes what is replaced, laid out as in the table.
+	oldDir = "old"
+)
+
+// What is added to the name of a committing job when its fate is settled.
+const (
+	doneSuffix = ".done"
+	undoSuffix = ".undo"
+)
+
+// intent is what a job wants of the table. With it, any process can plan the merge.
+type intent struct {
+	Version  int      `json:"version"`
+	Method   Method   `json:"method"`
+	Folders  []string `json:"folders"`
+	NoMarker bool     `json:"no_marker,omitempty"`
+	// Base is the table's last receipt when the job began, and Checked when its
+	// columns and keys were last found to fit.
+	Base     int       `json:"base"`
+	Checked  *int      `json:"checked,omitempty"`
+	Replaces []oldFile `json:"replaces,omitempty"`
+	// Receipt lacks what depends on the table: Seq, Commit, Added and Replaced.
+	Receipt Receipt `json:"receipt"`
+}
+
+func (in *intent) formatVersion() int { return in.Version }
+
+type oldFile struct {
+	Path     string `json:"path"`
+	Bytes    int64  `json:"bytes"`
+	Modified int64  `json:"modified"`
+}
+
+// targets returns the folders that the job's mode applies to.
+func (in *intent) targets() []string {
+	targets := make([]string, len(in.Folders))
+	for i, folder := range in.Folders {
+		targets[i] = under(folder, in.Receipt.Partition)
+	}
+	return targets
+}
+
+// markerFolders returns the targets and, for named outputs with no partition, the table.
+func (in *intent) markerFolders() []string {
+	folders := in.targets()
+	if in.Receipt.Partition == "" && !slices.Contains(folders, "") {
+		folders = append(folders, "")
+	}
+	return folders
+}
+
+// twin returns the job that committed the same load after this one began.
+func (in *intent) twin(book *ledger) *entry {
+	return book.last(func(job *entry) bool { return job.seq > in.Base && job.load == in.Receipt.Load })
+}
+
+// inputKeys selects from the ledger the inputs that could be this job's.
+func (in *intent) inputKeys() map[string]bool {
+	if in.Receipt.Mode != Append {
+		return nil
+	}
+	keys := map[string]bool{}
+	for _, input := range in.Receipt.Inputs {
+		keys[input.Head], keys[input.origin()] = true, true
+	}
+	return keys
+}
+
+// plan is what is to be done with a committing job. Paths are relative to the table.
+type plan struct {
+	Version int      `json:"version"`
+	Refusal *Refusal `json:"refusal,omitempty"`
+	Seq     int      `json:"seq,omitempty"`
+	// Unmark are the folders whose marker goes first, and Mark those that get one last.
+	Unmark []string `json:"unmark,omitempty"`
+	Steps  []step   `json:"steps,omitempty"`
+	Mark   []string `json:"mark,omitempty"`
+}
+
+func (p *plan) formatVersion() int { return p.Version }
+
+// step is the moves within one folder. All of Out leave before any of In comes.
+// Steps do not depend on each other.
+type step struct {
+	Out []string `json:"out,omitempty"`
+	In  []string `json:"in,omitempty"`
+}
+
+// swaps reports whether the step puts one folder in the place of another.
+func (s step) swaps() bool { return len(s.Out) == 1 && slices.Equal(s.Out, s.In) }
+
+// The names, in the plan's folder, of the markers for Unmark[i] and Mark[i].
+func oldMarker(i int) string { return "old-marker-" + strconv.Itoa(i) }
+func newMarker(i int) string { return "new-marker-" + strconv.Itoa(i) }

@@ -1,0 +1,211 @@
+package commit
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/zeebo/xxh3"
+
+	"orcfan/storage"
+)
+
+// The ledger is an index of the receipts, so that a job reads one small file
+// and not all of them. Each commit replaces it with a longer copy. If it is
+// missing, it is worked out from the receipts. After its header come the lines
+//
+//	job SEQ ID LOAD SELECTION
+//	output FOLDER SHAPE
+//	input HEAD ORIGIN HASH SIZE TIME
+//
+// where outputs and inputs belong to the job above them.
+const ledgerHeader = "orcfan-ledger"
+
+type ledger struct {
+	jobs []*entry
+	// inputs are those that the reader asked for.
+	inputs []loaded
+}
+
+// entry is one committed job.
+type entry struct {
+	seq                 int
+	id, load, selection string
+	// shapes are pairs of digests: an output's folder and its Table.
+	shapes [][2]string
+}
+
+// loaded is one input of a committed job.
+type loaded struct {
+	fingerprint
+	origin string
+	job    *entry
+}
+
+func digest(parts ...string) string {
+	sum := xxh3.HashString128(strings.Join(parts, "\x00")).Bytes()
+	return hex.EncodeToString(sum[:])
+}
+
+func (e *entry) shapeIn(folder string) string {
+	for _, pair := range e.shapes {
+		if pair[0] == folder {
+			return pair[1]
+		}
+	}
+	return ""
+}
+
+func (l *ledger) seq() int {
+	if len(l.jobs) == 0 {
+		return 0
+	}
+	return l.jobs[len(l.jobs)-1].seq
+}
+
+func (l *ledger) last(match func(*entry) bool) *entry {
+	for _, job := range slices.Backward(l.jobs) {
+		if match(job) {
+			return job
+		}
+	}
+	return nil
+}
+
+// shapesOf returns the pairs that an entry for this receipt has.
+func shapesOf(r *Receipt) (shapes [][2]string) {
+	for _, output := range r.Outputs {
+		if output.Keys > 0 && len(output.Table) > 0 {
+			shapes = append(shapes, [2]string{digest(output.Folder), digest(string(output.Table))})
+		}
+	}
+	return shapes
+}
+
+func ledgerLines(r *Receipt) []byte {
+	lines := fmt.Appendf(nil, "job %d %s %s %s\n", r.Seq, r.JobID, r.Load, r.Selection)
+	for _, pair := range shapesOf(r) {
+		lines = fmt.Appendf(lines, "output %s %s\n", pair[0], pair[1])
+	}
+	for _, in := range r.Inputs {
+		if in.Hash != "" && !in.Empty {
+			lines = fmt.Appendf(lines, "input %s %s %s %d %d\n", in.Head, in.origin(), in.Hash, in.Bytes, in.Modified.UnixNano())
+		}
+	}
+	return lines
+}
+
+func emptyLedger() []byte { return fmt.Appendf(nil, "%s %d\n", ledgerHeader, version) }
+
+// withLedger has use read the ledger's text.
+func (t *Table) withLedger(ctx context.Context, use func(text io.Reader, size int64) error) error {
+	f, err := t.fs.Open(ctx, t.work(ledgerFile))
+	if err == nil {
+		defer f.Close()
+		return use(io.NewSectionReader(f, 0, f.Size()), f.Size())
+	}
+	if !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	receipts, err := t.Receipts(ctx)
+	if err != nil {
+		return err
+	}
+	text := emptyLedger()
+	for _, receipt := range receipts {
+		text = append(text, ledgerLines(receipt)...)
+	}
+	return use(bytes.NewReader(text), int64(len(text)))
+}
+
+// readLedger keeps only the inputs whose head or origin is among the keys, so
+// that its memory does not grow with the files that a table has ever loaded.
+func (t *Table) readLedger(ctx context.Context, keys map[string]bool) (book *ledger, err error) {
+	err = t.retry(ctx, func() error {
+		return t.withLedger(ctx, func(text io.Reader, size int64) (err error) {
+			book, err = parseLedger(bufio.NewReaderSize(text, int(min(size+1, 1<<18))), keys)
+			if storage.IsPermanent(err) {
+				return fmt.Errorf("%s: %w", t.fs.URL(t.work(ledgerFile)), err)
+			}
+			return err
+		})
+	})
+	return book, err
+}
+
+// extendLedger writes, under another name, the ledger with one more receipt.
+func (t *Table) extendLedger(ctx context.Context, name string, r *Receipt) error {
+	return t.write(ctx, name, func(w io.Writer) error {
+		return t.withLedger(ctx, func(text io.Reader, size int64) error {
+			_, err := io.CopyBuffer(w, text, make([]byte, min(size+1, 1<<18)))
+			if err == nil {
+				_, err = w.Write(ledgerLines(r))
+			}
+			return err
+		})
+	})
+}
+
+func parseLedger(text *bufio.Reader, keys map[string]bool) (*ledger, error) {
+	book := new(ledger)
+	for number := 1; ; number++ {
+		line, err := text.ReadSlice('\n')
+		switch {
+		case err == io.EOF && len(line) == 0 && number > 1:
+			return book, nil
+		case err != nil && err != io.EOF && err != bufio.ErrBufferFull:
+			return nil, err
+		case err == nil && number == 1:
+			found, _ := strconv.Atoi(strings.TrimPrefix(string(line[:len(line)-1]), ledgerHeader+" "))
+			if found > version {
+				return nil, storage.Permanent(newerVersion(found))
+			}
+			if found == version {
+				continue
+			}
+		case err == nil && book.add(line[:len(line)-1], keys):
+			continue
+		}
+		return nil, storage.Permanent(fmt.Errorf("line %d is damaged; delete the file, and it is rebuilt from the receipts", number))
+	}
+}
+
+// add takes in one line, and reports whether it was well formed.
+func (l *ledger) add(line []byte, keys map[string]bool) bool {
+	var fields [6][]byte
+	count := 0
+	for ; len(line) > 0 && count < len(fields); count++ {
+		fields[count], line, _ = bytes.Cut(line, []byte{' '})
+	}
+	kind := string(fields[0])
+	if kind == "job" && count == 5 {
+		seq, err := strconv.Atoi(string(fields[1]))
+		l.jobs = append(l.jobs, &entry{seq: seq, id: string(fields[2]), load: string(fields[3]), selection: string(fields[4])})
+		return err == nil
+	}
+	if len(l.jobs) == 0 {
+		return false
+	}
+	job := l.jobs[len(l.jobs)-1]
+	switch {
+	case kind == "output" && count == 3:
+		job.shapes = append(job.shapes, [2]string{string(fields[1]), string(fields[2])})
+		return true
+	case kind != "input" || count != 6:
+		return false
+	case !keys[string(fields[1])] && !keys[string(fields[2])]:
+		return true
+	}
+	size, sizeErr := strconv.ParseInt(string(fields[4]), 10, 64)
+	modified, timeErr := strconv.ParseInt(string(fields[5]), 10, 64)
+	l.inputs = append(l.inputs, loaded{fingerprint{string(fields[1]), string(fields[3]), size, modified}, string(fields[2]), job})
+	return sizeErr == nil && timeErr == nil && size >= 0
+}

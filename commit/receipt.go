@@ -1,0 +1,194 @@
+package commit
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"hash/crc32"
+	"path"
+	"strings"
+	"time"
+)
+
+// The states of a Receipt.
+const (
+	Committed = "committed"
+	// AlreadyCommitted is the state in which a rerun gets an earlier job's receipt.
+	AlreadyCommitted = "already_committed"
+)
+
+// Receipt records a committed job. Its paths are relative to the table.
+type Receipt struct {
+	Version int    `json:"version"`
+	JobID   string `json:"job_id"`
+	// Seq numbers a table's receipts from 1, in commit order.
+	Seq       int       `json:"seq"`
+	State     string    `json:"state"`
+	Commit    Method    `json:"commit"`
+	Mode      Mode      `json:"mode"`
+	Partition string    `json:"partition,omitempty"`
+	Started   time.Time `json:"started"`
+	Finished  time.Time `json:"finished"`
+
+	Counts
+	// Keys counts the folders written to.
+	Keys     int      `json:"keys"`
+	Attempts Attempts `json:"attempts"`
+	Outputs  []Output `json:"outputs"`
+	Files    []File   `json:"files"`
+	// Rejects are the files of rejected rows.
+	Rejects []File `json:"rejects,omitempty"`
+	// Added lists the folders written to that were not there before.
+	Added    []string   `json:"added,omitempty"`
+	Replaced []Replaced `json:"replaced,omitempty"`
+
+	Inputs []Input `json:"inputs"`
+	// InputsSkipped counts the files that earlier jobs had loaded.
+	InputsSkipped int    `json:"inputs_skipped"`
+	LoadID        string `json:"load_id,omitempty"`
+	// Load and Selection are the digests by which a rerun knows this job.
+	Load      string `json:"load"`
+	Selection string `json:"selection"`
+}
+
+func (r *Receipt) formatVersion() int { return r.Version }
+
+// Counts is the balance of a job's rows, or an output's.
+type Counts struct {
+	RowsIn       int64 `json:"rows_in"`
+	RowsWritten  int64 `json:"rows_written"`
+	RowsRejected int64 `json:"rows_rejected"`
+	RowsFiltered int64 `json:"rows_filtered"`
+	ValuesNulled int64 `json:"values_nulled"`
+}
+
+// Attempts counts a job's task attempts.
+type Attempts struct {
+	Started   int `json:"started"`
+	Committed int `json:"committed"`
+	Aborted   int `json:"aborted"`
+}
+
+// Output is one of the tables that a job writes. The unnamed one has no folder.
+type Output struct {
+	Name   string `json:"name"`
+	Folder string `json:"folder"`
+	Counts
+	// Keys counts the folders written to; Commit fills it in.
+	Keys int `json:"keys"`
+	// Table describes the columns and keys, in the caller's own terms.
+	Table json.RawMessage `json:"table,omitempty"`
+}
+
+// File is a file that a job wrote.
+type File struct {
+	Path     string `json:"path"`
+	Output   string `json:"output,omitempty"`
+	Rows     int64  `json:"rows"`
+	Bytes    int64  `json:"bytes"`
+	Checksum string `json:"checksum"`
+}
+
+// Folder returns the folder that holds the file; the table's own is "".
+func (f File) Folder() string {
+	folder, _ := split(f.Path)
+	return folder
+}
+
+// Replaced says what a job took out of one folder.
+type Replaced struct {
+	Folder string `json:"folder"`
+	// Files are the names, within Folder, of the files that went.
+	Files []string `json:"files"`
+	Bytes int64    `json:"bytes"`
+	// RowsBefore counts the rows of those files. It is nil if they are not known.
+	RowsBefore *int64 `json:"rows_before"`
+	RowsAfter  int64  `json:"rows_after"`
+	// Dropped is set if the job wrote nothing in their place.
+	Dropped bool `json:"dropped,omitempty"`
+}
+
+var castagnoli = crc32.MakeTable(crc32.Castagnoli)
+
+// Checksum computes a File's checksum from the bytes written to it.
+type Checksum uint32
+
+func (c *Checksum) Write(p []byte) (int, error) {
+	*c = Checksum(crc32.Update(uint32(*c), castagnoli, p))
+	return len(p), nil
+}
+
+func (c Checksum) String() string { return fmt.Sprintf("crc32c:%08x", uint32(c)) }
+
+func receiptName(seq int, job string) string {
+	return fmt.Sprintf("%s/%08d-%s.json", receiptsDir, seq, job)
+}
+
+func (t *Table) receipt(ctx context.Context, job *entry) (*Receipt, error) {
+	receipt := new(Receipt)
+	if err := t.load(ctx, t.work(receiptName(job.seq, job.id)), receipt); err != nil {
+		return nil, err
+	}
+	return receipt, nil
+}
+
+// Receipts returns all the table's receipts, in commit order.
+func (t *Table) Receipts(ctx context.Context) ([]*Receipt, error) {
+	entries, err := t.list(ctx, t.work(receiptsDir))
+	if err != nil {
+		return nil, err
+	}
+	var names []string
+	for _, entry := range entries {
+		if strings.HasSuffix(entry.Name, ".json") && entry.Name[0] != '.' {
+			names = append(names, t.work(under(receiptsDir, entry.Name)))
+		}
+	}
+	receipts := make([]*Receipt, len(names))
+	return receipts, t.each(len(names), func(i int) error {
+		receipts[i] = new(Receipt)
+		return t.load(ctx, names[i], receipts[i])
+	})
+}
+
+// Latest returns the last receipt, or nil if there is none.
+func (t *Table) Latest(ctx context.Context) (*Receipt, error) {
+	return t.latest(ctx, func(*entry) bool { return true })
+}
+
+// LatestIn returns the last receipt that describes the Table of the output in
+// this folder and wrote files there, or nil if there is none.
+func (t *Table) LatestIn(ctx context.Context, folder string) (*Receipt, error) {
+	key := digest(folder)
+	return t.latest(ctx, func(job *entry) bool { return job.shapeIn(key) != "" })
+}
+
+func (t *Table) latest(ctx context.Context, match func(*entry) bool) (*Receipt, error) {
+	book, err := t.readLedger(ctx, nil)
+	if err != nil {
+		return nil, err
+	}
+	job := book.last(match)
+	if job == nil {
+		return nil, nil
+	}
+	receipt, err := t.receipt(ctx, job)
+	return receipt, unlessMissing(err)
+}
+
+// Live returns, by path, the files that the receipts committed and no later
+// one replaced.
+func Live(receipts []*Receipt) map[string]File {
+	live := map[string]File{}
+	for _, receipt := range receipts {
+		for _, replaced := range receipt.Replaced {
+			for _, name := range replaced.Files {
+				delete(live, path.Join(replaced.Folder, name))
+			}
+		}
+		for _, file := range receipt.Files {
+			live[file.Path] = file
+		}
+	}
+	return live
+}

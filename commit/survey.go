@@ -1,0 +1,257 @@
+package commit
+
+import (
+	"context"
+	"regexp"
+	"slices"
+
+	"orcfan/storage"
+)
+
+// folder is one folder of the table, as it is and as a job would leave it.
+type folder struct {
+	path string
+	subs []*folder
+	// byName finds subs.
+	byName map[string]*folder
+	// root is set for the table and each named output, which are never moved.
+	root, target bool
+
+	// files are the job's in this very folder; staged is set if it has any below.
+	files  []File
+	staged bool
+	// wanted are the files here that Compact replaces, by name.
+	wanted map[string]oldFile
+
+	exists bool
+	// old are the files here that the job replaces.
+	old []storage.Info
+	// spent is set if nothing in the folder stays, at any depth.
+	spent bool
+}
+
+// treeOf lays out a job's targets and files.
+func treeOf(in *intent, files []File) *folder {
+	root := &folder{root: true}
+	for _, output := range in.Folders {
+		for _, rel := range lineage(output) {
+			root.find(rel).root = true
+		}
+	}
+	for _, target := range in.targets() {
+		root.find(target).target = true
+	}
+	for _, old := range in.Replaces {
+		dir, name := split(old.Path)
+		f := root.find(dir)
+		if f.wanted == nil {
+			f.wanted = map[string]oldFile{}
+		}
+		f.wanted[name] = old
+	}
+	for _, file := range files {
+		f := root.find(file.Folder())
+		f.files = append(f.files, file)
+	}
+	root.markStaged()
+	return root
+}
+
+func (f *folder) markStaged() bool {
+	f.staged = len(f.files) > 0
+	for _, sub := range f.subs {
+		f.staged = sub.markStaged() || f.staged
+	}
+	return f.staged
+}
+
+// find returns the folder at a path below the root, and adds it if need be.
+func (f *folder) find(rel string) *folder {
+	if rel == "" {
+		return f
+	}
+	parent, name := split(rel)
+	return f.find(parent).sub(name)
+}
+
+func (f *folder) sub(name string) *folder {
+	sub := f.byName[name]
+	if sub == nil {
+		if f.byName == nil {
+			f.byName = map[string]*folder{}
+		}
+		sub = &folder{path: under(f.path, name)}
+		f.byName[name], f.subs = sub, append(f.subs, sub)
+	}
+	return sub
+}
+
+// all yields the folder and all below it, each before its subfolders.
+func (f *folder) all(yield func(*folder) bool) { f.visit(yield) }
+
+func (f *folder) visit(yield func(*folder) bool) bool {
+	return yield(f) && !slices.ContainsFunc(f.subs, func(sub *folder) bool { return !sub.visit(yield) })
+}
+
+func (f *folder) holdsOld() bool {
+	return len(f.old) > 0 || slices.ContainsFunc(f.subs, (*folder).holdsOld)
+}
+
+func (f *folder) oldFiles() map[string]storage.Info {
+	old := map[string]storage.Info{}
+	for f := range f.all {
+		for _, info := range f.old {
+			old[under(f.path, info.Name)] = info
+		}
+	}
+	return old
+}
+
+// added returns the new folders, other than the table's own, that get files.
+func (f *folder) added() (paths []string) {
+	for f := range f.all {
+		if len(f.files) > 0 && !f.exists && f.path != "" {
+			paths = append(paths, f.path)
+		}
+	}
+	return paths
+}
+
+// survey looks at as much of the table as the job touches, and no more. If the
+// job is replacing, it finds the files that go.
+func (t *Table) survey(ctx context.Context, in *intent, files []File, replacing bool) (*folder, error) {
+	root := treeOf(in, files)
+	root.exists = true
+	mode := in.Receipt.Mode
+	if !replacing {
+		mode = Append
+	}
+	return root, t.look(ctx, root, mode, false)
+}
+
+// look surveys a folder that exists. All in it goes if it is wiped.
+func (t *Table) look(ctx context.Context, f *folder, mode Mode, wiped bool) error {
+	listed := false
+	switch mode {
+	case Compact:
+		listed = len(f.wanted) > 0
+	case Error, Overwrite, Replace:
+		wiped = wiped || mode == Replace && f.target || len(f.files) > 0 && !f.root
+		listed = wiped || len(f.files) > 0 || !f.root
+	}
+	if listed {
+		entries, err := t.list(ctx, t.at(f.path))
+		if err != nil {
+			return err
+		}
+		if err := t.sortOut(f, entries, mode, wiped); err != nil {
+			return err
+		}
+	}
+	err := t.each(len(f.subs), func(i int) error {
+		sub := f.subs[i]
+		if !listed {
+			info, exists, err := t.lookUp(ctx, t.at(sub.path))
+			if err != nil {
+				return err
+			}
+			if sub.exists = exists; exists && !info.IsDir() {
+				return t.inTheWay(sub.path)
+			}
+		}
+		if !sub.exists {
+			return nil
+		}
+		return t.look(ctx, sub, mode, wiped)
+	})
+	f.spent = f.spent && !slices.ContainsFunc(f.subs, func(sub *folder) bool { return sub.exists && !sub.spent })
+	return err
+}
+
+// sortOut decides which of a folder's entries go.
+func (t *Table) sortOut(f *folder, entries []storage.Info, mode Mode, wiped bool) error {
+	// Compact leaves folders in place, so that a file which another tool adds stays.
+	f.spent = !f.root && mode != Compact
+	for _, entry := range entries {
+		sub := f.byName[entry.Name]
+		wanted, isWanted := f.wanted[entry.Name]
+		switch {
+		case storage.Hidden(entry.Name):
+			// A hidden folder may be another job's staging. Hidden files are
+			// markers and checksums, which mean nothing without the data.
+			f.spent = f.spent && !entry.IsDir()
+		case entry.IsDir() && (sub != nil || wiped):
+			f.sub(entry.Name).exists = true
+		case entry.IsDir():
+			f.spent = false
+		case mode != Compact && (wiped || len(f.files) > 0),
+			isWanted && wanted.Bytes == entry.Size && wanted.Modified == entry.ModTime.UnixNano():
+			f.old = append(f.old, entry)
+		case sub != nil:
+			return t.inTheWay(sub.path)
+		default:
+			f.spent = false
+		}
+	}
+	return nil
+}
+
+func (t *Table) inTheWay(rel string) error {
+	return refuse("%s is a file, where the job needs a folder", t.url(rel))
+}
+
+// jobInName finds the id of the job that wrote a file.
+var jobInName = regexp.MustCompile(`\d{8}T\d{6}-[0-9a-f]{12}`)
+
+// replacedIn describes what goes from each folder. It reads the receipts of
+// only the jobs whose files go.
+func (t *Table) replacedIn(ctx context.Context, root *folder, book *ledger) ([]Replaced, error) {
+	var folders []*folder
+	writers := map[string]bool{}
+	for f := range root.all {
+		if len(f.old) > 0 {
+			folders = append(folders, f)
+		}
+		for _, info := range f.old {
+			writers[jobInName.FindString(info.Name)] = true
+		}
+	}
+	jobs := slices.DeleteFunc(slices.Clone(book.jobs), func(job *entry) bool { return !writers[job.id] })
+	receipts := make([]*Receipt, len(jobs))
+	err := t.each(len(jobs), func(i int) (err error) {
+		receipts[i], err = t.doneBy(ctx, jobs[i])
+		return err
+	})
+	if err != nil || len(folders) == 0 {
+		return nil, err
+	}
+	known := Live(receipts)
+	replaced := make([]Replaced, len(folders))
+	return replaced, t.each(len(folders), func(i int) error {
+		f := folders[i]
+		r := Replaced{Folder: f.path, RowsBefore: new(int64), Dropped: len(f.files) == 0}
+		for _, file := range f.files {
+			r.RowsAfter += file.Rows
+		}
+		for _, info := range f.old {
+			r.Files, r.Bytes = append(r.Files, info.Name), r.Bytes+info.Size
+			if r.RowsBefore == nil {
+				continue
+			}
+			rows, counted := t.rowsOf(ctx, under(f.path, info.Name), known)
+			if *r.RowsBefore += rows; !counted {
+				r.RowsBefore = nil
+			}
+		}
+		replaced[i] = r
+		return nil
+	})
+}
+
+func (t *Table) rowsOf(ctx context.Context, rel string, known map[string]File) (rows int64, counted bool) {
+	if file, found := known[rel]; found || t.CountRows == nil {
+		return file.Rows, found
+	}
+	rows, err := t.CountRows(ctx, t.at(rel))
+	return rows, err == nil // a damaged file is a good reason to overwrite
+}
