@@ -115,6 +115,8 @@ func run(t *testing.T, o options, n int, do body) (out outcome) {
 		out.Result, out.err = speculative.Run(ctx, o, l.tasks(n, do))
 		out.took = time.Since(start)
 		time.Sleep(2 * forever) // the attempts that ignored their context end
+		l.mu.Lock()
+		defer l.mu.Unlock()
 		if l.done != l.pulled || l.finished != l.discarded+len(out.Values) || out.Started != out.Committed+out.Aborted {
 			t.Errorf("%d tasks done of %d; %d results, %d discarded; %+v", l.done, l.pulled, l.finished, l.discarded, out)
 		}
