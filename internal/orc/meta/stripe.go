@@ -75,7 +75,11 @@ type Encoding struct {
 }
 
 func (e *Encoding) parse(b []byte) error {
-	return parseUints(b, (*uint64)(&e.Kind), &e.DictionarySize, &e.BloomEncoding)
+	err := parseUints(b, (*uint64)(&e.Kind), &e.DictionarySize, &e.BloomEncoding)
+	if int32(e.Kind) == -1 { // some files leave it so, which Apache's readers take as absent
+		e.Kind = Direct
+	}
+	return err
 }
 
 // parseUints reads fields 1, 2 and so on of a message of numbers.

@@ -1,0 +1,109 @@
+package orcreader
+
+import (
+	"orcfan/internal/orc/chunk"
+	"orcfan/internal/orc/meta"
+	"orcfan/internal/orc/rle"
+	"orcfan/vector"
+)
+
+// fixedWidth is part of the kinds whose values fit their slots.
+type fixedWidth struct{}
+
+func (fixedWidth) weigh(_, _, _ int) (int, error) { return 0, nil }
+
+// intStream is a stream of integers.
+type intStream struct {
+	rle.IntDecoder
+	stream chunk.Reader
+}
+
+func (i *intStream) open(s *stripe, id int, kind meta.StreamKind, signed bool) {
+	i.Reset(s.stream(&i.stream, id, kind), s.footer.Columns[id].Kind >= meta.DirectV2, signed)
+}
+
+// byteStream is a stream of run-length encoded bytes.
+type byteStream struct {
+	rle.ByteDecoder
+	stream chunk.Reader
+}
+
+func (b *byteStream) start(s *stripe, id int) error {
+	b.Reset(s.stream(&b.stream, id, meta.Data))
+	return nil
+}
+
+func (b *byteStream) read(c *vector.Column, count int) error {
+	values, err := b.Next(count)
+	if err == nil {
+		c.Data = append(c.Data, values...)
+		spreadValues(c, count)
+	}
+	return err
+}
+
+type tinyInts struct {
+	fixedWidth
+	byteStream
+}
+
+type booleans struct {
+	fixedWidth
+	bits   rle.BitDecoder
+	stream chunk.Reader
+}
+
+func (b *booleans) start(s *stripe, id int) error {
+	b.bits.Reset(s.stream(&b.stream, id, meta.Data), false)
+	return nil
+}
+
+func (b *booleans) read(c *vector.Column, count int) error {
+	values, err := b.bits.Next(count)
+	if err == nil {
+		copy(slotsOf[bool](c), values)
+		spreadValues(c, count)
+	}
+	return err
+}
+
+type integers[T int16 | int32 | int64] struct {
+	fixedWidth
+	data intStream
+}
+
+func (i *integers[T]) start(s *stripe, id int) error {
+	i.data.open(s, id, meta.Data, true)
+	return nil
+}
+
+func (i *integers[T]) read(c *vector.Column, count int) error {
+	values, err := i.data.Next(count)
+	if err != nil {
+		return err
+	}
+	out := slotsOf[T](c)[:len(values)]
+	for row, v := range values {
+		out[row] = T(v)
+	}
+	spreadValues(c, count)
+	return nil
+}
+
+// floats are stored as they lie in the memory of a little-endian machine.
+type floats struct {
+	fixedWidth
+	stream chunk.Reader
+}
+
+func (f *floats) start(s *stripe, id int) error {
+	s.stream(&f.stream, id, meta.Data)
+	return nil
+}
+
+func (f *floats) read(c *vector.Column, count int) (err error) {
+	if c.Data, err = f.stream.Append(c.Data, count*vector.Width(c.Type.Kind)); err == nil {
+		spreadValues(c, count)
+	}
+	return err
+}

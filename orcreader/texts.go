@@ -1,0 +1,169 @@
+package orcreader
+
+import (
+	"errors"
+	"math"
+	"slices"
+
+	"orcfan/internal/orc/chunk"
+	"orcfan/internal/orc/meta"
+	"orcfan/vector"
+)
+
+// stride is how many bytes of a dictionary entry are copied at once, whatever
+// its length. The dictionary and the output have that much room to spare.
+const stride = 32
+
+// texts are string, char, varchar and binary values: lengths and bytes, or
+// indexes into a dictionary of those.
+type texts struct {
+	lengths intStream
+	bytes   chunk.Reader
+
+	useDictionary bool
+	indexes       intStream
+	entries       []byte
+	offsets       []int32 // of the entries, and of their end
+	total         int     // the bytes of the rows last weighed
+}
+
+func (t *texts) start(s *stripe, id int) error {
+	encoding := s.footer.Columns[id]
+	t.lengths.open(s, id, meta.Length, false)
+	if t.useDictionary = encoding.Kind.IsDictionary(); !t.useDictionary {
+		s.stream(&t.bytes, id, meta.Data)
+		return nil
+	}
+	s.stream(&t.bytes, id, meta.DictionaryData)
+	t.indexes.open(s, id, meta.Data, false)
+	return t.readDictionary(&s.expander, encoding.DictionarySize)
+}
+
+func (t *texts) readDictionary(room *chunk.Expander, size uint64) error {
+	t.entries, t.offsets = t.entries[:0], append(t.offsets[:0], 0)
+	for size > 0 {
+		lengths, err := t.lengths.Next(int(min(size, DefaultBatchRows)))
+		if err != nil {
+			return err
+		}
+		total, err := sumLengths(lengths)
+		if err != nil {
+			return err
+		}
+		if err := room.Reserve(total + 4*len(lengths)); err != nil {
+			return err
+		}
+		last := len(t.offsets) - 1
+		t.offsets = resize(t.offsets, len(t.offsets)+len(lengths))
+		fillOffsets(t.offsets[last:], lengths, nil)
+		if t.entries, err = t.bytes.Append(t.entries, total); err != nil {
+			return err
+		}
+		size -= uint64(len(lengths))
+	}
+	t.entries = append(t.entries, make([]byte, stride)...)
+	return nil
+}
+
+func (t *texts) weigh(_, count, _ int) (int, error) {
+	if !t.useDictionary {
+		return t.lengths.peekTotal(count)
+	}
+	indexes, err := t.indexes.Peek(count)
+	starts, ends, total := t.offsets, t.offsets[1:], 0
+	for _, i := range indexes {
+		if uint64(i) >= uint64(len(ends)) {
+			return 0, errors.New("an index lies past the end of its dictionary")
+		}
+		total += int(ends[i] - starts[i])
+	}
+	t.total = total
+	return total, err
+}
+
+func (t *texts) read(c *vector.Column, count int) error {
+	if t.useDictionary {
+		return t.lookUp(c, count)
+	}
+	total, err := t.lengths.readOffsets(c, count)
+	if err == nil {
+		c.Data, err = t.bytes.Append(c.Data, total)
+	}
+	return err
+}
+
+func (t *texts) lookUp(c *vector.Column, count int) error {
+	indexes, err := t.indexes.Next(count)
+	if err != nil {
+		return err
+	}
+	out := slices.Grow(c.Data, t.total+stride)[:t.total+stride]
+	entries, offsets, at := t.entries, t.offsets, 0
+	for row, i := range indexes {
+		from := int(offsets[i])
+		length := int(offsets[i+1]) - from
+		if length <= stride {
+			*(*[stride]byte)(out[at : at+stride]) = *(*[stride]byte)(entries[from : from+stride])
+		} else {
+			copy(out[at:], entries[from:from+length])
+		}
+		at += length
+		indexes[row] = int64(length)
+	}
+	c.Data, c.Offsets = out[:at], resize(c.Offsets, c.Len+1)
+	fillOffsets(c.Offsets, indexes, c.Nulls)
+	return nil
+}
+
+// peekTotal returns the sum of the next count lengths.
+func (i *intStream) peekTotal(count int) (int, error) {
+	lengths, err := i.Peek(count)
+	if err != nil {
+		return 0, err
+	}
+	return sumLengths(lengths)
+}
+
+// readOffsets turns the next count lengths into the offsets of c, and returns their sum.
+func (i *intStream) readOffsets(c *vector.Column, count int) (int, error) {
+	lengths, err := i.Next(count)
+	if err != nil {
+		return 0, err
+	}
+	c.Offsets = resize(c.Offsets, c.Len+1)
+	fillOffsets(c.Offsets, lengths, c.Nulls)
+	return int(c.Offsets[c.Len]), nil
+}
+
+func sumLengths(lengths []int64) (int, error) {
+	var total, union int64
+	for _, length := range lengths {
+		total, union = total+length, union|length
+	}
+	if uint64(union) > math.MaxInt32 {
+		return 0, errors.New("a value has an impossible length")
+	}
+	return int(total), nil
+}
+
+// fillOffsets continues from offsets[0]. Null rows have no length.
+func fillOffsets(offsets []int32, lengths []int64, nulls []bool) {
+	at, ends := offsets[0], offsets[1:]
+	if len(nulls) == 0 {
+		ends = ends[:len(lengths)]
+		for row, length := range lengths {
+			at += int32(length)
+			ends[row] = at
+		}
+		return
+	}
+	next := 0
+	for row, null := range nulls[:len(ends)] {
+		if next < len(lengths) {
+			present := 1 - one(null)
+			at += int32(lengths[next]) & int32(-present)
+			next += present
+		}
+		ends[row] = at
+	}
+}
