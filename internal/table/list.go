@@ -1,0 +1,102 @@
+package table
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"orcfan/storage"
+)
+
+// parallelCalls hides a NameNode's latency without flooding it.
+const parallelCalls = 16
+
+// Partition is a folder that holds visible files.
+type Partition struct {
+	// Folder is the path from the folder that was listed, or "" for that folder itself.
+	Folder string
+	// Files are sorted by name.
+	Files []storage.Info
+}
+
+// List returns every file below dir that Hive, Spark and Trino would see, by
+// folder and in order of name. A folder that is gone counts as empty.
+func List(ctx context.Context, fsys storage.FS, dir string) ([]Partition, error) {
+	var partitions []Partition
+	err := walk(ctx, fsys, dir, func(folder string, entries []storage.Info) error {
+		files := slices.DeleteFunc(entries, func(entry storage.Info) bool { return entry.IsDir() || storage.Hidden(entry.Name) })
+		if len(files) > 0 {
+			partitions = append(partitions, Partition{folder, files})
+		}
+		return nil
+	})
+	slices.SortFunc(partitions, func(a, b Partition) int { return strings.Compare(a.Folder, b.Folder) })
+	return partitions, err
+}
+
+// walk gives visit all the entries of dir and of each visible folder below it.
+// It lists a level at a time, in parallel, and visits in order.
+func walk(ctx context.Context, fsys storage.FS, dir string, visit func(folder string, entries []storage.Info) error) error {
+	for level := []string{""}; len(level) > 0; {
+		listings, err := inParallel(ctx, level, func(ctx context.Context, folder string) ([]storage.Info, error) {
+			return list(ctx, fsys, path.Join(dir, folder))
+		})
+		if err != nil {
+			return err
+		}
+		var next []string
+		for i, entries := range listings {
+			for _, entry := range entries {
+				if entry.IsDir() && !storage.Hidden(entry.Name) {
+					next = append(next, path.Join(level[i], entry.Name))
+				}
+			}
+			if err := visit(level[i], entries); err != nil {
+				return err
+			}
+		}
+		level = next
+	}
+	return nil
+}
+
+// list takes a folder that is gone for an empty one.
+func list(ctx context.Context, fsys storage.FS, dir string) ([]storage.Info, error) {
+	entries, err := fsys.List(ctx, dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	return entries, err
+}
+
+// statAll returns those of the named entries that a folder has.
+func statAll(ctx context.Context, fsys storage.FS, dir string, names []string) ([]storage.Info, error) {
+	entries, err := inParallel(ctx, names, func(ctx context.Context, name string) (storage.Info, error) {
+		info, err := fsys.Stat(ctx, path.Join(dir, name))
+		if errors.Is(err, fs.ErrNotExist) {
+			return storage.Info{}, nil
+		}
+		return info, err
+	})
+	return slices.DeleteFunc(entries, func(entry storage.Info) bool { return entry.Name == "" }), err
+}
+
+func inParallel[In, Out any](ctx context.Context, inputs []In, call func(context.Context, In) (Out, error)) ([]Out, error) {
+	results := make([]Out, len(inputs))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(parallelCalls)
+	for i, input := range inputs {
+		group.Go(func() (err error) {
+			if err = ctx.Err(); err == nil {
+				results[i], err = call(ctx, input)
+			}
+			return err
+		})
+	}
+	return results, group.Wait()
+}

@@ -1,0 +1,58 @@
+package table
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"regexp"
+	"strings"
+
+	"orcfan/storage"
+)
+
+// CheckReplace refuses to replace the table, or its partition at a relative
+// path, unless every file there looks like its data. A mistyped path thus
+// wipes nothing. Call it after [Table.Fit].
+func (t *Table) CheckReplace(ctx context.Context, partition string) error {
+	var unsure []string
+	isPart := regexp.MustCompile(`^(part-|\d{6,}_\d)|-[mr]-\d{5}`).MatchString
+	err := walk(ctx, t.fs, path.Join(t.dir, partition), func(folder string, entries []storage.Info) error {
+		folder = path.Join(partition, folder)
+		if err := refuseManaged(ctx, t.fs, path.Join(t.dir, folder), entries); err != nil {
+			return err
+		}
+		inPlace := t.HasData && sameLayout(keysOf(levelsOf(folder)), t.Keys)
+		for _, entry := range entries {
+			name := path.Join(folder, entry.Name)
+			switch {
+			case entry.IsDir() && strings.HasPrefix(entry.Name, storage.WorkDir) && folder != "":
+				return t.notATable(folder, "is a table of its own")
+			case entry.IsDir() || storage.Hidden(entry.Name):
+			case isPart(entry.Name) && (inPlace || entry.Size == 0):
+			case !inPlace:
+				return t.notATable(name, "is not in a partition")
+			case t.Format != ORC:
+				return t.notATable(name, "is not named as a job's output is")
+			case !strings.HasSuffix(name, ".orc"):
+				unsure = append(unsure, name)
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	_, err = inParallel(ctx, unsure, func(ctx context.Context, name string) (struct{}, error) {
+		format, _, err := readHead(ctx, t.fs, path.Join(t.dir, name))
+		if err == nil && format != ORC && format != "" {
+			err = t.notATable(name, "is not an ORC file")
+		}
+		return struct{}{}, err
+	})
+	return err
+}
+
+func (t *Table) notATable(name, why string) error {
+	return fmt.Errorf("--mode replace would delete what is not a table's data in %s: %s %s; check the path, or move that away first",
+		t.URL(), name, why)
+}

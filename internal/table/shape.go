@@ -1,0 +1,131 @@
+package table
+
+import (
+	"strconv"
+	"strings"
+
+	"orcfan/schema"
+)
+
+// Formats of a table's files.
+const (
+	ORC  = "orc"
+	Text = "text"
+)
+
+// Shape is how a table's folders and files are laid out. A receipt keeps it,
+// so its JSON form is part of the receipt's format.
+type Shape struct {
+	// Format is ORC, Text, the name of a format that orcfan does not write, or "" if unknown.
+	Format string `json:"format"`
+	// Columns are those in the files, or nil if unknown.
+	Columns *schema.Type `json:"columns,omitempty"`
+	// Added counts the last Columns, which came later and which some files lack.
+	Added int `json:"added_columns,omitempty"`
+	// New counts the last Columns that the receipt's own job brought.
+	New int `json:"new_columns,omitempty"`
+	// Keys are the levels of folders, outermost first.
+	Keys []Key `json:"keys,omitempty"`
+	// NullKey names the folder for null keys, if it is not Hive's.
+	NullKey string `json:"null_key,omitempty"`
+	// Input is the schema of the rows that were loaded, key columns included.
+	Input *schema.Type `json:"input,omitempty"`
+	// Text describes the lines of a Text table.
+	Text *TextShape `json:"text,omitempty"`
+}
+
+// Key is one level of folders.
+type Key struct {
+	// Name is "" for bare folders that no receipt describes.
+	Name string `json:"name"`
+	// Type is nil if unknown.
+	Type *schema.Type `json:"type,omitempty"`
+	// Bare folders are named by their value alone.
+	Bare bool `json:"bare,omitempty"`
+	// Fixed is set for a level whose value the user gave with --partition.
+	Fixed bool `json:"fixed,omitempty"`
+}
+
+// TextShape is how the lines of a text file are read.
+type TextShape struct {
+	// Format is text (Hive's), csv, tsv or jsonl.
+	Format    string `json:"format"`
+	Delimiter string `json:"delimiter,omitempty"`
+	Escape    string `json:"escape,omitempty"`
+	Null      string `json:"null"`
+	Header    bool   `json:"header,omitempty"`
+}
+
+// layout draws the folders, as in dt=…/app_id=…/.
+func layout(keys []Key) string {
+	if len(keys) == 0 {
+		return "no key folders"
+	}
+	var b strings.Builder
+	for _, key := range keys {
+		if key.Bare {
+			b.WriteString("<" + strings.TrimSpace("bare "+key.Name) + ">/")
+		} else {
+			b.WriteString(key.Name + "=*/")
+		}
+	}
+	return "the folders " + b.String()
+}
+
+func sameLayout(a, b []Key) bool {
+	if len(a) != len(b) {
+		return false
+	}
+	for i, key := range a {
+		if key.Bare != b[i].Bare || key.Name != b[i].Name && key.Name != "" && b[i].Name != "" {
+			return false
+		}
+	}
+	return true
+}
+
+// isPositional reports whether columns have only the names _col0, _col1…,
+// with which readers match them by position.
+func isPositional(columns *schema.Type) bool {
+	for _, field := range columns.Fields {
+		number, ok := strings.CutPrefix(field.Name, "_col")
+		if _, err := strconv.ParseUint(number, 10, 32); !ok || err != nil {
+			return false
+		}
+	}
+	return true
+}
+
+// commonColumns counts the leading columns on which two schemas agree.
+func commonColumns(a, b *schema.Type) int {
+	byPosition := isPositional(a) || isPositional(b)
+	n := 0
+	for ; n < min(len(a.Fields), len(b.Fields)); n++ {
+		x, y := a.Fields[n], b.Fields[n]
+		if !x.Type.Equal(y.Type) || !byPosition && !strings.EqualFold(x.Name, y.Name) {
+			break
+		}
+	}
+	return n
+}
+
+// widen takes in the columns of more files, and reports whether one of the two
+// schemas starts with the other.
+func (s *Shape) widen(columns *schema.Type) bool {
+	if s.Columns == nil || columns == nil {
+		if s.Columns == nil {
+			s.Columns = columns
+		}
+		return true
+	}
+	have, got := len(s.Columns.Fields), len(columns.Fields)
+	if commonColumns(s.Columns, columns) < min(have, got) {
+		return false
+	}
+	inEveryFile := min(have-s.Added, got)
+	if got > have || got == have && isPositional(s.Columns) {
+		s.Columns = columns
+	}
+	s.Added = len(s.Columns.Fields) - inEveryFile
+	return true
+}

@@ -1,0 +1,231 @@
+package table
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"net/url"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"orcfan/storage"
+)
+
+// probedFolders is the most new folders for which trying other spellings costs
+// less than listing a large parent.
+const probedFolders = 32
+
+// CheckSpelling refuses a job's folders, given as paths from the table's own,
+// if the table spells their keys another way: hour=7 where it has hour=07. To
+// a metastore those are one partition or a query's missing rows. Call it after
+// [Table.Fit].
+func (t *Table) CheckSpelling(ctx context.Context, job Shape, folders []string) error {
+	if !t.HasData {
+		return nil
+	}
+	for level, key := range job.Keys {
+		children := map[string][]string{}
+		for _, folder := range folders {
+			if levels := levelsOf(folder); level < len(levels) {
+				parent := path.Join(levels[:level]...)
+				children[parent] = append(children[parent], levels[level])
+			}
+		}
+		sampled := t.spellingsAt(level, key, t.seen[level])
+		_, err := inParallel(ctx, slices.Sorted(maps.Keys(children)), func(ctx context.Context, parent string) (struct{}, error) {
+			names := children[parent]
+			slices.Sort(names)
+			return struct{}{}, t.checkSiblings(ctx, level, key, parent, slices.Compact(names), sampled)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (t *Table) checkSiblings(ctx context.Context, level int, key Key, parent string, names []string, sampled *spellings) error {
+	existing, err := t.siblings(ctx, key, parent, names)
+	if err != nil {
+		return err
+	}
+	beside := t.spellingsAt(level, key, existing)
+	for _, name := range names {
+		if _, exists := slices.BinarySearch(existing, name); exists {
+			continue
+		}
+		for _, known := range []*spellings{beside, sampled} {
+			if other := known.clash(name); other != "" {
+				return fmt.Errorf("the job would write %s, but the table in %s spells that key as in %s; %s",
+					path.Join(parent, name), t.URL(), other, spellingAdvice(key))
+			}
+		}
+	}
+	return nil
+}
+
+func spellingAdvice(key Key) string {
+	if key.Fixed {
+		return "spell --partition as the table does"
+	}
+	return "make the key a string in --schema to keep the input's spelling, derive it with format(), or rename the table's folders"
+}
+
+// siblings returns, sorted, the folders in parent that could clash with new ones.
+func (t *Table) siblings(ctx context.Context, key Key, parent string, names []string) ([]string, error) {
+	dir := path.Join(t.dir, parent)
+	info, err := t.fs.Stat(ctx, dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	var entries []storage.Info
+	if info.Entries > smallFolder && len(names) <= probedFolders {
+		var probes []string
+		for _, name := range names {
+			probes = append(probes, respellings(name, key)...)
+		}
+		entries, err = statAll(ctx, t.fs, dir, probes)
+	} else {
+		entries, err = list(ctx, t.fs, dir)
+	}
+	var folders []string
+	for _, entry := range entries {
+		if entry.IsDir() && !storage.Hidden(entry.Name) {
+			folders = append(folders, entry.Name)
+		}
+	}
+	slices.Sort(folders)
+	return folders, err
+}
+
+// respellings returns a folder's name and the likeliest other names for it.
+func respellings(name string, key Key) []string {
+	prefix, value := name[:strings.Index(name, "=")+1], valueOf(name, key)
+	names := []string{name, prefix + url.PathEscape(value)}
+	if day, layout := parseDay(value); layout != "" {
+		for _, layout := range dayLayouts {
+			names = append(names, prefix+day.Format(layout))
+		}
+	} else if isDigits(value) {
+		for digits := meaning(value); len(digits) <= 4; digits = "0" + digits {
+			names = append(names, prefix+digits)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// spellings is what some folders of one level show of how a table writes its keys.
+type spellings struct {
+	key Key
+	// literal is set where 007 and 7 are two keys, and only escapes can differ.
+	literal   bool
+	byMeaning map[string]string
+	// Folders that show a habit: a number with zeros in front, the shortest
+	// number without, and a day in each layout.
+	padded, shortest string
+	byDayLayout      map[string]string
+}
+
+func (t *Table) spellingsAt(level int, key Key, folders []string) *spellings {
+	s := &spellings{key: key, byMeaning: map[string]string{}, byDayLayout: map[string]string{}}
+	if own := t.Keys[level]; !key.Fixed && key.Type != nil && key.Type.Kind.IsText() {
+		s.literal = own.Type != nil && own.Type.Kind.IsText() && !own.Fixed || slices.ContainsFunc(folders, s.isWord)
+	}
+	for _, folder := range folders {
+		value := valueOf(folder, key)
+		s.byMeaning[s.identity(value)] = folder
+		if _, layout := parseDay(value); layout != "" {
+			s.byDayLayout[layout] = folder
+		} else if isPadded(value) {
+			s.padded = folder
+		} else if isDigits(value) && (s.shortest == "" || len(folder) < len(s.shortest)) {
+			s.shortest = folder
+		}
+	}
+	return s
+}
+
+// isWord reports whether a folder's value shows that its key is free text.
+func (s *spellings) isWord(folder string) bool {
+	value := valueOf(folder, s.key)
+	return !strings.HasPrefix(value, "__") && strings.Trim(value, "0123456789-.") != ""
+}
+
+func (s *spellings) identity(value string) string {
+	if s.literal {
+		return value
+	}
+	return meaning(value)
+}
+
+// clash returns a folder that spells a new folder's key another way, or "".
+func (s *spellings) clash(folder string) string {
+	value := valueOf(folder, s.key)
+	if other, found := s.byMeaning[s.identity(value)]; found && other != folder {
+		return other
+	}
+	_, layout := parseDay(value)
+	switch {
+	case s.literal:
+	case layout != "" && s.byDayLayout[layout] == "":
+		for _, layout := range dayLayouts {
+			if other := s.byDayLayout[layout]; other != "" {
+				return other
+			}
+		}
+	case isDigits(value) && len(folder) < len(s.padded) && len(s.shortest) != len(folder):
+		return s.padded
+	case isPadded(value) && s.padded == "" && len(s.shortest) < len(folder):
+		return s.shortest
+	}
+	return ""
+}
+
+var dayLayouts = []string{time.DateOnly, "20060102"}
+
+func parseDay(value string) (day time.Time, layout string) {
+	for _, layout := range dayLayouts {
+		if len(value) != len(layout) {
+			continue
+		}
+		if day, err := time.Parse(layout, value); err == nil && day.Year() >= 1900 && day.Year() < 2200 {
+			return day, layout
+		}
+	}
+	return time.Time{}, ""
+}
+
+func isDigits(value string) bool { return value != "" && strings.Trim(value, "0123456789") == "" }
+func isPadded(value string) bool { return len(value) > 1 && value[0] == '0' && isDigits(value) }
+
+// meaning is the same for all spellings of one number, day, time or truth value.
+func meaning(value string) string {
+	if day, layout := parseDay(value); layout != "" {
+		return day.Format("20060102")
+	}
+	if lower := strings.ToLower(value); lower == "true" || lower == "false" {
+		return lower
+	}
+	whole, fraction, _ := strings.Cut(value, ".")
+	if fraction != "" && !isDigits(fraction) {
+		return value
+	}
+	sign, digits := "", strings.TrimPrefix(whole, "+")
+	if rest, negative := strings.CutPrefix(whole, "-"); negative {
+		sign, digits = "-", rest
+	}
+	if isDigits(digits) {
+		whole = sign + strings.TrimLeft(digits[:len(digits)-1], "0") + digits[len(digits)-1:]
+	} else if _, err := time.Parse(time.DateTime, whole); err != nil {
+		return value
+	}
+	return strings.TrimSuffix(whole+"."+strings.TrimRight(fraction, "0"), ".")
+}

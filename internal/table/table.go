@@ -1,0 +1,74 @@
+// Package table knows what is already in an output folder.
+//
+// [Describe] learns a table's [Shape] from a sample of its folders and from its
+// latest receipt, at a cost that does not grow with the table. The methods of
+// [Table] then refuse a job that would harm it. [List] walks all of it, for the
+// commands that must see every file.
+package table
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+
+	"orcfan/storage"
+)
+
+// Table is an output folder as it was found.
+type Table struct {
+	// Shape is zero unless HasData.
+	Shape
+	// HasData reports whether a reader would see a file.
+	HasData bool
+
+	fs       storage.FS
+	dir      string
+	recorded bool       // a receipt vouches for the Shape
+	seen     [][]string // names of folders met while sampling, by level
+}
+
+// Describe looks at the table in root, or in the subfolder of one of root's
+// named outputs. The folder need not exist. It refuses a table that another
+// system manages, since files put there behind its back are lost or misread.
+func Describe(ctx context.Context, fsys storage.FS, root, folder string) (*Table, error) {
+	t := &Table{fs: fsys, dir: path.Join(root, folder)}
+	if err := refuseEnclosing(ctx, fsys, t.dir); err != nil {
+		return nil, err
+	}
+	info, err := fsys.Stat(ctx, t.dir)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return t, nil
+	case err != nil:
+		return nil, err
+	case !info.IsDir():
+		return nil, fmt.Errorf("%s is a file; a table is a folder", t.URL())
+	}
+	recorded, written, err := lastRecord(ctx, fsys, root, folder)
+	if err != nil {
+		return nil, err
+	}
+	s := sampler{Table: t, guide: written}
+	if _, err := s.descend(ctx, nil, info, sampledFolders); err != nil {
+		return nil, err
+	}
+	if recorded != nil && t.HasData {
+		t.adopt(*recorded)
+	}
+	return t, nil
+}
+
+// adopt takes a receipt's fuller account, unless the files contradict it.
+func (t *Table) adopt(recorded Shape) {
+	if !sameLayout(t.Keys, recorded.Keys) || t.Format != "" && t.Format != recorded.Format {
+		return
+	}
+	if recorded.widen(t.Columns) {
+		t.Shape, t.recorded = recorded, true
+	}
+}
+
+// URL returns the table's folder as a user would write it.
+func (t *Table) URL() string { return t.fs.URL(t.dir) }

@@ -1,0 +1,194 @@
+package verify
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"path"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"orcfan/commit"
+	"orcfan/internal/table"
+	"orcfan/orcreader"
+	"orcfan/storage"
+)
+
+// pieceSize is the most of a file that one task decodes, unless a stripe is
+// larger. A file within it is read once, for its checksum and its rows.
+const pieceSize = 8 << 20
+
+// file is a visible file and what was learnt of it.
+type file struct {
+	path   string
+	info   storage.Info
+	listed *commit.File // nil if no receipt has it
+
+	isORC    bool
+	checksum commit.Checksum
+	rows     atomic.Int64
+	damage   atomic.Pointer[error]
+	vanished atomic.Bool
+	// footer is set for a file that is left to be decoded in pieces.
+	footer *orcreader.File
+}
+
+// verdict returns the kind of the file's fault, or "".
+func (f *file) verdict() (kind, detail string) {
+	switch damage := f.damage.Load(); {
+	case f.vanished.Load():
+		return Missing, "it was removed while it was being read"
+	case damage != nil && f.listed != nil && f.info.Size < f.listed.Bytes:
+		return Damaged, fmt.Sprintf("it is cut off at %d of %d bytes", f.info.Size, f.listed.Bytes)
+	case damage != nil:
+		return Damaged, strings.TrimPrefix((*damage).Error(), f.path+": ")
+	case f.listed == nil:
+		return "", ""
+	case f.info.Size != f.listed.Bytes:
+		return Changed, fmt.Sprintf("it has %d bytes, and its receipt says %d", f.info.Size, f.listed.Bytes)
+	case f.checksum.String() != f.listed.Checksum:
+		return Changed, fmt.Sprintf("its checksum is %s, and its receipt says %s", f.checksum, f.listed.Checksum)
+	case f.rows.Load() != f.listed.Rows:
+		return Changed, fmt.Sprintf("it has %d rows, and its receipt says %d", f.rows.Load(), f.listed.Rows)
+	}
+	return "", ""
+}
+
+// note keeps an error that is the file's fault, and returns one that stops the check.
+func (f *file) note(err error) error {
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		f.vanished.Store(true)
+	case errors.Is(err, orcreader.ErrDamaged):
+		f.damage.CompareAndSwap(nil, &err)
+	default:
+		return err
+	}
+	return nil
+}
+
+// worker holds the buffers of one task at a time.
+type worker struct {
+	decoder orcreader.Decoder
+	buffer  []byte
+}
+
+// checkFiles reads all files, the largest first, and then decodes the pieces of the large ones.
+func checkFiles(ctx context.Context, fsys storage.FS, root string, files []*file) error {
+	workers := sync.Pool{New: func() any { return new(worker) }}
+	var group *errgroup.Group
+	start := func(f *file, task func(*worker, storage.File) error) {
+		group.Go(func() error {
+			handle, err := fsys.Open(ctx, path.Join(root, f.path))
+			if err != nil {
+				return f.note(err)
+			}
+			defer handle.Close()
+			w := workers.Get().(*worker)
+			defer workers.Put(w)
+			return f.note(task(w, handle))
+		})
+	}
+	files = slices.SortedFunc(slices.Values(files), func(a, b *file) int { return cmp.Compare(b.info.Size, a.info.Size) })
+
+	group = newGroup()
+	for _, f := range files {
+		if f.info.BeingWritten {
+			f.note(fmt.Errorf("%w: its writer has not closed it", orcreader.ErrDamaged))
+			continue
+		}
+		start(f, func(w *worker, handle storage.File) error { return w.read(ctx, f, handle) })
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+
+	group = newGroup()
+	for _, f := range files {
+		for _, piece := range piecesOf(f.footer) {
+			start(f, func(w *worker, handle storage.File) error {
+				return w.decode(ctx, f, f.footer.WithReader(handle), piece[0], piece[1])
+			})
+		}
+	}
+	return group.Wait()
+}
+
+// newGroup has more workers than cores, since some of them wait for the storage.
+func newGroup() *errgroup.Group {
+	group := new(errgroup.Group)
+	group.SetLimit(2 * runtime.GOMAXPROCS(0))
+	return group
+}
+
+// piecesOf returns ranges of stripes, as first and end.
+func piecesOf(footer *orcreader.File) (pieces [][2]int) {
+	if footer == nil {
+		return nil
+	}
+	first, size, stripes := 0, int64(0), footer.Stripes()
+	for i, stripe := range stripes {
+		if size += stripe.Length; size >= pieceSize || i == len(stripes)-1 {
+			pieces, first, size = append(pieces, [2]int{first, i + 1}), i+1, 0
+		}
+	}
+	return pieces
+}
+
+// read takes a file's checksum and footer, and decodes it if it is small.
+func (w *worker) read(ctx context.Context, f *file, handle storage.File) error {
+	size := handle.Size()
+	var content io.ReaderAt = handle
+	for at := int64(0); at < size && (f.listed != nil || size <= pieceSize); at += pieceSize {
+		n := int(min(size-at, pieceSize))
+		w.buffer = slices.Grow(w.buffer[:0], n)[:n]
+		if got, err := handle.ReadAt(w.buffer, at); got < n || ctx.Err() != nil {
+			return cmp.Or(ctx.Err(), err)
+		}
+		f.checksum.Write(w.buffer)
+		if size <= pieceSize {
+			content = bytes.NewReader(w.buffer)
+		}
+	}
+	if f.listed != nil && !strings.HasSuffix(f.path, ".orc") {
+		f.rows.Store(f.listed.Rows) // the checksum vouches for lines of text
+		return nil
+	}
+	format, err := table.FormatOf(f.path, content)
+	if f.isORC = format == table.ORC; !f.isORC {
+		return err
+	}
+	footer, err := orcreader.Open(content, size, orcreader.Options{Name: f.path})
+	switch {
+	case err != nil:
+		return err
+	case size <= pieceSize:
+		return w.decode(ctx, f, footer, 0, len(footer.Stripes()))
+	}
+	f.footer = footer.WithReader(nil)
+	return nil
+}
+
+func (w *worker) decode(ctx context.Context, f *file, footer *orcreader.File, first, end int) error {
+	w.decoder.Reset(footer, first, end)
+	for ctx.Err() == nil {
+		batch, err := w.decoder.Next()
+		if err == io.EOF {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		f.rows.Add(int64(batch.Len))
+	}
+	return ctx.Err()
+}
