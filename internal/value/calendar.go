@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"orcfan/internal/orc/stamp"
 	"orcfan/schema"
 	"orcfan/vector"
 )
@@ -65,7 +66,7 @@ func (c *Converter) parseTimestamp(s string, kind schema.Kind) (vector.Time, err
 	seconds := int64(m.days)*secondsPerDay + m.second - m.offset
 	switch {
 	case m.zoned && kind == schema.Timestamp:
-		seconds += c.zone.offset(zone, seconds)
+		seconds += c.zone.Offset(zone, seconds)
 	case !m.zoned && kind == schema.Instant:
 		var exists bool
 		if seconds, exists = InZone(seconds, zone); !exists && !c.Hive {
@@ -73,7 +74,7 @@ func (c *Converter) parseTimestamp(s string, kind schema.Kind) (vector.Time, err
 		}
 	}
 	t := vector.Time{Seconds: seconds, Nanos: m.nanos}
-	if c.Storable && t.Seconds == -1 && t.Nanos >= 1e6 {
+	if c.Storable && !stamp.Fits(t.Seconds, t.Nanos) {
 		return vector.Time{}, ErrLastSecond
 	}
 	return t, nil

@@ -154,3 +154,9 @@ func (r *Rules) numeral(s string, integer bool) (numeral, error) {
 	}
 	return n, nil
 }
+
+// IsNumber reports whether text is a decimal number, with or without an exponent.
+func IsNumber(text []byte) bool {
+	_, ok := splitNumeral(view(text))
+	return ok
+}

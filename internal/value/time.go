@@ -90,7 +90,7 @@ func timestamps(c *Converter, t *schema.Type, dst []vector.Time, text unsafe.Poi
 			offset, isOffset := offsetAt(text, at, end)
 			ok = ok && isOffset && !c.Hive
 			if seconds -= offset; ok && !utc && t.Kind == schema.Timestamp {
-				seconds += c.zone.offset(c.Zone, seconds)
+				seconds += c.zone.Offset(c.Zone, seconds)
 			}
 		} else if !utc && t.Kind == schema.Instant {
 			ok = false
@@ -118,18 +118,19 @@ func offsetAt(text unsafe.Pointer, at, end int) (int64, bool) {
 	return hours*3600 + minutes*60, ok && sign == '+'
 }
 
-// zoneCache remembers the stretch of time, between two changes of the clocks, that was last asked for.
-type zoneCache struct {
+// ZoneCache remembers the stretch of time, between two changes of the clocks, that was last asked for.
+type ZoneCache struct {
 	zone           *time.Location
 	from, to, east int64
 }
 
-func (z *zoneCache) offset(zone *time.Location, instant int64) int64 {
+// Offset returns how many seconds east of UTC a zone is at an instant.
+func (z *ZoneCache) Offset(zone *time.Location, instant int64) int64 {
 	if zone != z.zone || instant < z.from || instant >= z.to {
 		t := time.Unix(instant, 0).In(zone)
 		_, east := t.Zone()
 		from, to := t.ZoneBounds()
-		*z = zoneCache{zone, from.Unix(), to.Unix(), int64(east)}
+		*z = ZoneCache{zone, from.Unix(), to.Unix(), int64(east)}
 		if to.IsZero() {
 			z.to = math.MaxInt64
 		}

@@ -104,7 +104,7 @@ type Converter struct {
 	rest    []Cell // what the kernel passed over
 	numbers []number
 	faults  []Fault
-	zone    zoneCache
+	zone    ZoneCache
 }
 
 // Append adds rows to a column of a flat type. The cells, which it may change,

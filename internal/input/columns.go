@@ -1,0 +1,297 @@
+package input
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"orcfan/internal/hivepath"
+	"orcfan/internal/input/hivetext"
+	"orcfan/internal/input/record"
+	"orcfan/internal/suggest"
+	"orcfan/internal/value"
+	"orcfan/schema"
+	"orcfan/vector"
+)
+
+// resolve settles the schema: the user's, else the table's with what is new in
+// the files, else the files' own; and after those, the columns that only folders give.
+func (s *Source) resolve(f found, o Options) error {
+	s.settings.Schema = schema.StructOf()
+	if known := cmp.Or(o.Schema, o.TableSchema); known != nil {
+		for _, field := range known.Fields {
+			s.addColumn(field, column{})
+		}
+	}
+	folders := folderColumns(s.files)
+	var inFiles []bool
+	var err error
+	if f.unnamed {
+		inFiles, err = s.placeUnnamed(f, o, folders)
+	} else {
+		inFiles, err = s.placeNamed(f, o, folders)
+	}
+	if err != nil {
+		return err
+	}
+	for _, folder := range folders {
+		i := s.Schema().Index(folder.Name)
+		if i < 0 {
+			folder.Type = cmp.Or(lastType(o, folder.Name), folder.Type)
+			s.addColumn(folder, column{InFolder: true})
+		} else if !inFiles[i] {
+			s.Columns[i].InFolder = true
+		}
+	}
+	// With no rows to show them, the table's keys must still be columns.
+	for _, key := range o.TableKeys {
+		if len(f.fields) == 0 && !s.Given && s.Schema().Index(key) < 0 {
+			s.addColumn(schema.Field{Name: key, Type: cmp.Or(lastType(o, key), schema.Of(schema.String))}, column{})
+		}
+	}
+	if s.Empty() {
+		return nil
+	}
+	if len(f.fields) == 0 && !s.Given && o.TableSchema == nil {
+		s.settings.Schema, s.Columns = schema.StructOf(), nil
+		return nil
+	}
+	if err := s.Schema().Validate(); err != nil {
+		return fmt.Errorf("the input's columns cannot be a table's: %w", err)
+	}
+	if s.settings.Format == formatText {
+		if err := hivetext.Check(s.Schema()); err != nil {
+			return err
+		}
+	}
+	return s.checkFolders()
+}
+
+func (s *Source) addColumn(field schema.Field, c column) int {
+	s.settings.Schema.Fields = append(s.settings.Schema.Fields, field)
+	s.Columns = append(s.Columns, c)
+	return len(s.Columns) - 1
+}
+
+// addFound adds a column that only the files have.
+func (s *Source) addFound(f found, i int, o Options) int {
+	field, c := f.fields[i], column{Guessed: f.guessed}
+	if s.settings.Format == formatORC {
+		c.Origin = f.origins[i].URL
+	} else if t := lastType(o, field.Name); t != nil {
+		field.Type, c.Guessed = t, false
+	}
+	return s.addColumn(field, c)
+}
+
+func lastType(o Options, name string) *schema.Type {
+	if o.LastSchema != nil {
+		if i := o.LastSchema.Index(name); i >= 0 {
+			return o.LastSchema.Fields[i].Type
+		}
+	}
+	return nil
+}
+
+// placeNamed matches the files' names with the columns so far, and reports which of all columns the files hold.
+func (s *Source) placeNamed(f found, o Options, folders []schema.Field) (inFiles []bool, err error) {
+	names := s.Schema().Names()
+	known := record.NewNames(names)
+	inFiles = make([]bool, len(names))
+	var strangers []int
+	for i, field := range f.fields {
+		if column := known.Find(field.Name); column >= 0 {
+			inFiles[column] = true
+		} else {
+			strangers = append(strangers, i)
+		}
+	}
+	var missing []string
+	for i, name := range names {
+		if !inFiles[i] && len(f.fields) > 0 && schema.StructOf(folders...).Index(name) < 0 {
+			missing = append(missing, name)
+		}
+	}
+	if len(missing) > 0 && !slices.Contains(inFiles, true) {
+		return nil, s.errNoMatch(f)
+	}
+	var leftOut []string
+	for _, i := range strangers {
+		switch name := f.fields[i].Name; {
+		case !s.Given:
+			s.addFound(f, i, o)
+			inFiles = append(inFiles, true)
+		case s.settings.Format == formatJSONL || isCSV(s.settings.Format) && isPositional(name):
+			leftOut = append(leftOut, name)
+		default:
+			return nil, fmt.Errorf("%s: %w", f.origins[i].URL, s.errStranger(name, missing))
+		}
+	}
+	if len(missing) > 0 && s.Given && isCSV(s.settings.Format) {
+		return nil, fmt.Errorf("%s: the header lacks %s, which --schema names; take it out of --schema", f.origins[0].URL, someOf(missing))
+	}
+	if len(leftOut) > 0 {
+		s.note("left out, because --schema lacks them: %s", someOf(leftOut))
+	}
+	if len(missing) > 0 {
+		s.note("null where the input lacks them: %s", someOf(missing))
+	}
+	for i := range s.Columns {
+		if inFiles[i] || slices.Contains(missing, s.Schema().Fields[i].Name) {
+			s.Order = append(s.Order, i)
+		}
+	}
+	return inFiles, nil
+}
+
+func isPositional(name string) bool {
+	digits, ok := strings.CutPrefix(name, "_col")
+	return ok && digits != "" && strings.Trim(digits, "0123456789") == ""
+}
+
+func (s *Source) errNoMatch(f found) error {
+	way := "check --schema"
+	if isCSV(s.settings.Format) {
+		way = "if its first line is a row, pass --no-header"
+	}
+	return fmt.Errorf("%s: none of its names (%s) is a column's (%s); %s",
+		f.origins[0].URL, someOf(schema.StructOf(f.fields...).Names()), someOf(s.Schema().Names()), way)
+}
+
+// errStranger refuses a column that the schema lacks, since its values would be lost.
+func (s *Source) errStranger(name string, missing []string) error {
+	if !s.Given {
+		return fmt.Errorf("it has the column %q, which the files that gave the schema lack; add it to --schema %s", name, shellQuote(s.Schema().String()))
+	}
+	if near := suggest.Nearest(name, missing); near != "" {
+		return fmt.Errorf("it has the column %q, where --schema has %q; spell them alike", name, near)
+	}
+	return fmt.Errorf("it has the column %q, which --schema lacks; add it there, and leave it out with --columns if it is not wanted", name)
+}
+
+// placeUnnamed settles Order, and reports which columns the files hold.
+func (s *Source) placeUnnamed(f found, o Options, folders []schema.Field) (inFiles []bool, err error) {
+	order := s.Schema().Names()
+	inFolder := func(name string) bool { return schema.StructOf(folders...).Index(name) >= 0 }
+	if !s.Given && o.TableSchema != nil {
+		keys := slices.DeleteFunc(slices.Clone(o.TableKeys), func(key string) bool { return s.Schema().Index(key) >= 0 })
+		switch {
+		case o.LastSchema != nil:
+			order = o.LastSchema.Names()
+		case !slices.ContainsFunc(order, func(name string) bool { return !isPositional(name) }):
+			order = nil
+		case len(f.fields) > 0 && slices.ContainsFunc(keys, func(key string) bool { return !inFolder(key) }):
+			return nil, fmt.Errorf("%s names no columns, and the table's files do not show where its key %s stands among the fields; pass --schema",
+				f.origins[0].URL, someOf(keys))
+		}
+	}
+	if len(order) != len(f.fields) {
+		order = slices.DeleteFunc(order, inFolder)
+	}
+	positional := !slices.ContainsFunc(order, func(name string) bool { return !isPositional(name) })
+	if positional && !s.Given {
+		order = append(order, schema.StructOf(f.fields...).Names()[min(len(order), len(f.fields)):]...)
+	}
+	known := record.NewNames(s.Schema().Names())
+	for i, name := range order {
+		at := known.Find(name)
+		if t := lastType(o, name); at < 0 && t != nil {
+			at = s.addColumn(schema.Field{Name: name, Type: t}, column{})
+		} else if at < 0 {
+			at = s.addFound(f, i, o)
+		}
+		s.Order = append(s.Order, at)
+	}
+	inFiles = make([]bool, len(s.Columns))
+	for _, at := range s.Order {
+		inFiles[at] = true
+	}
+	return inFiles, nil
+}
+
+// folderColumns returns the columns that name=value folders give. One is a
+// number or a date only if its folders would be spelled the same again.
+func folderColumns(files []File) (fields []schema.Field) {
+	var guesses []value.Guess
+	for i, f := range files {
+		if f.Folder == "" || i > 0 && f.Folder == files[i-1].Folder {
+			continue
+		}
+		for folder := range strings.SplitSeq(f.Folder, "/") {
+			name, text, _ := hivepath.Split(folder)
+			at := schema.StructOf(fields...).Index(name)
+			if at < 0 {
+				at, fields, guesses = len(fields), append(fields, schema.Field{Name: name}), append(guesses, value.Guess{})
+			}
+			if text != hivepath.NullValue {
+				guesses[at].Add([]byte(text))
+			}
+		}
+	}
+	for i := range fields {
+		if fields[i].Type = guesses[i].Type(); fields[i].Type.Kind != schema.BigInt && fields[i].Type.Kind != schema.Date {
+			fields[i].Type = schema.Of(schema.String)
+		}
+	}
+	return fields
+}
+
+// folderValues returns, for each column that a file's folders give a value, one row that holds it.
+func (s *Source) folderValues(f *File) ([]*vector.Column, error) {
+	if f.Folder == "" {
+		return nil, nil
+	}
+	values := make([]*vector.Column, len(s.Columns))
+	for folder := range strings.SplitSeq(f.Folder, "/") {
+		name, text, _ := hivepath.Split(folder)
+		at := s.Schema().Index(name)
+		if at < 0 || text == "" || text == hivepath.NullValue {
+			continue
+		}
+		var err error
+		if values[at], err = value.Parse(s.Schema().Fields[at].Type, text, s.Zone.Location); err != nil && s.Columns[at].InFolder {
+			return nil, refuse(f, fmt.Errorf("in its folder %s, %w; give %s another type in --schema", folder, err, name))
+		}
+	}
+	return values, nil
+}
+
+func (s *Source) checkFolders() error {
+	for i := range s.files {
+		if i == 0 || s.files[i].Folder != s.files[i-1].Folder {
+			if _, err := s.folderValues(&s.files[i]); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// someOf lists the first few names.
+func someOf(names []string) string {
+	const most = 8
+	var quoted []string
+	for _, name := range names[:min(len(names), most)] {
+		quoted = append(quoted, value.Quote([]byte(name)))
+	}
+	if len(names) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(quoted, ", "), len(names)-most)
+	}
+	return strings.Join(quoted, ", ")
+}
+
+func shellQuote(s string) string { return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'" }
+
+// replaced returns t with want in place of its part have.
+func replaced(t, have, want *schema.Type) *schema.Type {
+	if t == have {
+		return want
+	}
+	changed := *t
+	changed.Fields = slices.Clone(t.Fields)
+	for i, f := range t.Fields {
+		changed.Fields[i].Type = replaced(f.Type, have, want)
+	}
+	return &changed
+}

@@ -1,0 +1,182 @@
+package csv
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+
+	"orcfan/internal/input/record"
+	"orcfan/internal/input/scan"
+)
+
+// headRecords is how many records show a file's delimiter and header.
+const headRecords = 50
+
+// Head is what the start of a file shows.
+type Head struct {
+	Dialect
+	// Names are the header's, trimmed, and Line is the header as written.
+	Names []string
+	Line  string
+	// Width is the usual number of fields.
+	Width int
+	// Titles counts the lines of text above the header; Body is where rows start.
+	Titles, Body int
+	// Records is how many were seen.
+	Records int
+
+	known, agreeing int // names that the caller knows; records of the usual width
+}
+
+// HeadOptions say what is known before a file is read.
+type HeadOptions struct {
+	Dialect
+	// Sniff lets the file show another delimiter than the Dialect's.
+	Sniff    bool
+	NoHeader bool
+	// Known, if set, reports whether a name is a column's.
+	Known func(name string) bool
+}
+
+// ReadHead finds the delimiter and the header in a file's first lines.
+func ReadHead(lines []byte, o HeadOptions) Head {
+	const hint = "sep=" // Excel's way to name the delimiter
+	skip := 0
+	if at := len(hint) + 1; len(lines) > at && bytes.HasPrefix(lines, []byte(hint)) && (lines[at] == '\n' || lines[at] == '\r') {
+		if skip = scan.AfterBreak(lines, at); o.Sniff && lines[at-1] != '"' && lines[at-1] != '\r' && lines[at-1] != '\n' {
+			o.Delimiter, o.Sniff = lines[at-1], false
+		}
+	}
+	best := readHead(lines[skip:], o)
+	for _, o.Delimiter = range []byte(",;\t|") {
+		if !o.Sniff || o.Delimiter == best.Delimiter {
+			continue
+		}
+		// Without a header, one column of text that holds semicolons looks like many.
+		other := readHead(lines[skip:], o)
+		if other.known > best.known || other.known == best.known && other.agreeing > best.agreeing && (!o.NoHeader || other.agreeing == other.Records) {
+			best = other
+		}
+	}
+	best.Body += skip
+	return best
+}
+
+func readHead(lines []byte, o HeadOptions) Head {
+	all := o.records(lines, headRecords)
+	records := slices.DeleteFunc(slices.Clone(all), func(r line) bool { return r.used() == 0 })
+	h := Head{Dialect: o.Dialect, Records: len(records)}
+	if len(records) == 0 {
+		if !o.NoHeader && len(all) > 0 {
+			h.Body = all[len(all)-1].next
+		}
+		return h
+	}
+	widths := make([]int, len(records))
+	for i, r := range records {
+		widths[i] = len(r.fields)
+	}
+	h.Width, h.agreeing = record.Commonest(widths)
+	header := records[0]
+	if !o.NoHeader {
+		h.Titles = findHeader(records, h.Width, o.Known)
+		header = records[h.Titles]
+		h.Line, h.Body = string(lines[header.start:header.end]), header.next
+		if h.Spaced = header.spaced(); h.Spaced {
+			header = h.records(lines[header.start:], 1)[0]
+		}
+		for _, f := range header.fields[:header.used()] {
+			name := strings.TrimSpace(f.text)
+			if h.Names = append(h.Names, name); o.Known != nil && o.Known(name) {
+				h.known++
+			}
+		}
+	}
+	if len(header.fields) == 1 || h.Width == 1 {
+		h.agreeing = 0
+	}
+	return h
+}
+
+// findHeader returns the first record that is not a title. A title fills at
+// most half of the table's width, or is narrower and stands apart.
+func findHeader(records []line, width int, known func(string) bool) int {
+	filled := 0
+	for _, r := range records {
+		if len(r.fields) == width {
+			filled = max(filled, r.used())
+		}
+	}
+	if known != nil {
+		for i, r := range records {
+			n := 0
+			for _, f := range r.fields {
+				if known(strings.TrimSpace(f.text)) {
+					n++
+				}
+			}
+			if n > 0 && n == r.used() && 2*n > filled {
+				return i
+			}
+		}
+	}
+	first := 0
+	for i, r := range records[:len(records)-1] {
+		apart := records[i+1].start > r.next
+		switch {
+		case 2*r.used() <= filled && (filled > 2 || len(r.fields) == width) && first == i,
+			len(r.fields) != width && (apart || first == i && strings.HasPrefix(r.fields[0].raw, "#")):
+			first = i + 1
+		case len(r.fields) >= width:
+			return first
+		}
+	}
+	return first
+}
+
+// line is a record, taken apart slowly.
+type line struct {
+	fields           []field
+	start, end, next int
+}
+
+type field struct{ raw, text string }
+
+// used returns the number of fields up to the last that holds something.
+func (l line) used() int {
+	n := len(l.fields)
+	for n > 0 && strings.TrimSpace(l.fields[n-1].text) == "" {
+		n--
+	}
+	return n
+}
+
+func (l line) spaced() bool {
+	return l.used() > 1 && !slices.ContainsFunc(l.fields[1:l.used()], func(f field) bool { return !strings.HasPrefix(f.raw, " ") })
+}
+
+// records returns up to n records from the front of lines.
+func (d Dialect) records(lines []byte, n int) []line {
+	scanner, s := Scanner{Dialect: d}, record.Step{Lines: lines, MaxRows: n}
+	scanner.scan(lines, false)
+	scanner.table.Split(&s, nil)
+	records := make([]line, len(s.Records))
+	for row, span := range s.Records {
+		r := line{start: int(span.Start), end: int(span.End), next: scan.AfterBreak(lines, int(span.End))}
+		for i := range scanner.table.Fields(row) {
+			cell := scanner.table.Cell(row, i)
+			f := field{raw: string(lines[cell.Start:cell.End])}
+			if d.Spaced && i > 0 {
+				f.raw = strings.TrimPrefix(f.raw, " ")
+			}
+			if f.text = f.raw; strings.HasPrefix(f.raw, `"`) {
+				if text, ok := d.appendUnquoted(nil, []byte(f.raw)); ok {
+					f.text = string(text)
+				}
+			}
+			r.fields = append(r.fields, f)
+		}
+		records[row] = r
+	}
+	return records
+}

@@ -1,0 +1,166 @@
+package input
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"orcfan/internal/input/csv"
+	"orcfan/internal/input/record"
+	"orcfan/internal/input/scan"
+	"orcfan/internal/value"
+	"orcfan/schema"
+)
+
+// readHead finds a CSV file's delimiter and header, and moves the stream past
+// them. It returns how many lines that was. Known may be nil.
+func (s *Source) readHead(t *stream, known *record.Names) (head csv.Head, lines int64, err error) {
+	o := csv.HeadOptions{Dialect: s.Dialect, Sniff: s.Sniff, NoHeader: s.NoHeader}
+	if known != nil {
+		o.Known = func(name string) bool { return known.Find(name) >= 0 }
+	}
+	for head.Records == 0 {
+		var n int
+		n, err = t.next(headSize, func(text []byte) int {
+			if head = csv.ReadHead(text, o); head.Records > 0 {
+				return len(text)
+			}
+			return head.Body
+		})
+		if n == 0 {
+			return head, lines, atLine(err, t.file, lines+1)
+		}
+		lines += scan.CountLines(t.buf[t.pos:][:head.Body])
+		t.pos += head.Body
+	}
+	return head, lines, nil
+}
+
+// fieldNames returns a name for each field of a file, Hive's where the header has none.
+func (s *Source) fieldNames(head csv.Head) ([]string, error) {
+	names := slices.Clone(head.Names)
+	if s.NoHeader {
+		names = make([]string, head.Width)
+	}
+	switch {
+	case len(names) > schema.MaxColumns:
+		return nil, fmt.Errorf("it has %d columns, and the limit is %d", len(names), schema.MaxColumns)
+	case !utf8.ValidString(head.Line) || strings.Contains(head.Line, "\x00"):
+		return nil, fmt.Errorf("its header %s %w", value.Quote([]byte(head.Line)), value.ErrNotUTF8)
+	}
+	seen := map[string]bool{}
+	for i, name := range names {
+		if name == "" {
+			names[i] = record.Positional(i)
+		} else if seen[strings.ToLower(name)] {
+			return nil, fmt.Errorf("its header names %q twice; rename one, or pass --no-header if the line is a row", name)
+		}
+		seen[strings.ToLower(name)] = true
+	}
+	return names, nil
+}
+
+// readLayout moves a stream from the start of a file to its rows. It returns
+// how they lie, which is nil but for CSV, and how many lines it passed.
+func (s *Source) readLayout(t *stream) (*csv.Layout, int64, error) {
+	if !isCSV(s.settings.Format) {
+		return nil, 0, nil
+	}
+	if len(s.Prefix) > 0 {
+		if err := t.fill(len(s.Prefix)); err != nil {
+			return nil, 0, err
+		}
+		if text := t.buf[t.pos:]; bytes.HasPrefix(text, s.Prefix) {
+			t.pos += scan.AfterBreak(text, len(s.Prefix)-1)
+			return s.First, scan.CountLines(s.Prefix), nil
+		}
+	}
+	known := record.NewNames(s.Schema().Names())
+	head, lines, err := s.readHead(t, known)
+	if err != nil {
+		return nil, 0, err
+	}
+	layout, err := s.match(head, known)
+	if err == nil && s.KeepLines && s.First != nil && head.Records > 0 && (layout.Dialect != s.First.Dialect || !slices.Equal(layout.Columns, s.First.Columns)) {
+		err = errors.New("its columns or its delimiter differ from the first file's, and --format text passes lines through unchanged; load it by itself")
+	}
+	if err != nil {
+		return nil, 0, refuse(t.file, err)
+	}
+	return layout, lines, nil
+}
+
+func (s *Source) match(head csv.Head, known *record.Names) (*csv.Layout, error) {
+	layout := &csv.Layout{Dialect: head.Dialect, Header: head.Line}
+	if s.NoHeader {
+		layout.Columns = s.Order
+		return layout, nil
+	}
+	names, err := s.fieldNames(head)
+	if err != nil {
+		return nil, err
+	}
+	taken := make([]bool, len(s.Columns))
+	for _, name := range names {
+		at := known.Find(name)
+		switch {
+		case at < 0 && !(s.Given && isPositional(name)):
+			return nil, s.errStranger(name, s.Schema().Names())
+		case at >= 0 && taken[at]:
+			return nil, fmt.Errorf("its header names the column %q twice; rename one", s.Schema().Fields[at].Name)
+		case at >= 0:
+			taken[at] = true
+		}
+		layout.Columns = append(layout.Columns, at)
+	}
+	return layout, nil
+}
+
+// settleLayout takes the layout of the first CSV file that has one, which most of the others will share.
+func (s *Source) settleLayout(ctx context.Context) error {
+	var t stream
+	for i := 0; isCSV(s.settings.Format) && s.First == nil && i < len(s.files) && !s.Empty(); i++ {
+		err := s.visit(ctx, &t, &s.files[i], func(t *stream) error {
+			start, known := t.pos, record.NewNames(s.Schema().Names())
+			head, _, err := s.readHead(t, known)
+			if err != nil || head.Records == 0 {
+				return err
+			}
+			if s.First, err = s.match(head, known); err != nil {
+				return refuse(t.file, err)
+			}
+			if !s.NoHeader {
+				s.Prefix = bytes.Clone(t.buf[start:t.pos])
+			}
+			if head.Delimiter != s.Dialect.Delimiter {
+				s.note("the delimiter is %q", head.Delimiter)
+			}
+			if head.Titles > 0 {
+				s.note("%s has %d line(s) of title above its header, which are not rows", t.file.URL, head.Titles)
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	if s.Rejects = s.First; s.First == nil || s.KeepLines || s.NoHeader || len(s.files) == 1 {
+		return nil
+	}
+	// Other files may have columns that the first lacks.
+	rejects, inFirst := *s.First, map[int]bool{}
+	for _, at := range s.First.Columns {
+		inFirst[at] = true
+	}
+	for at, field := range s.Schema().Fields {
+		if !inFirst[at] && !s.Columns[at].InFolder {
+			rejects.AddColumn(field.Name, at)
+			s.Rejects = &rejects
+		}
+	}
+	return nil
+}

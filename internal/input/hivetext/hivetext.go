@@ -1,0 +1,258 @@
+// Package hivetext reads Hive's text format: one row to a line, no quoting,
+// and one separator byte for each depth of nesting.
+package hivetext
+
+import (
+	"errors"
+	"fmt"
+	"unicode/utf8"
+
+	"orcfan/internal/input/record"
+	"orcfan/internal/input/scan"
+	"orcfan/internal/value"
+	"orcfan/schema"
+)
+
+// separators are Hive's, by depth. The first gives way to the Delimiter.
+const separators = "\x01\x02\x03\x04\x05\x06\x07\x08\x0b\x0e\x0f\x10\x11\x12\x13\x14\x15\x16\x17\x18\x19\x1a\x1c\x1d\x1e\x1f"
+
+// Dialect is a table's row format.
+type Dialect struct {
+	Delimiter byte
+	// Escape shields the next byte; 0 is none.
+	Escape byte
+	Null   string
+}
+
+// Check refuses a schema that nests deeper than Hive has separators.
+func Check(s *schema.Type) error {
+	for _, f := range s.Fields {
+		if 1+depth(f.Type) > len(separators) {
+			return fmt.Errorf("column %s nests too deeply for Hive text, which has %d separators; use JSON Lines", f.Name, len(separators))
+		}
+	}
+	return nil
+}
+
+func depth(t *schema.Type) int {
+	deepest := 0
+	for _, f := range t.Fields {
+		deepest = max(deepest, depth(f.Type)+1)
+	}
+	if t.Kind == schema.Map {
+		deepest++
+	}
+	return deepest
+}
+
+// Parser is a record.Parser.
+type Parser struct {
+	dialect Dialect
+	null    record.Marker
+	columns []int
+	names   []string
+
+	step    *record.Step
+	table   record.Table
+	escapes scan.Mask
+	levels  [len(separators)]scan.Mask // empty until this step needs them
+}
+
+// NewParser returns a parser whose fields fill the given columns, of which names has all the names.
+func NewParser(d Dialect, columns []int, names []string) *Parser {
+	return &Parser{dialect: d, null: record.NewMarker(d.Null), columns: columns, names: names}
+}
+
+// Widths returns how many fields each of the lines has.
+func Widths(d Dialect, lines []byte) []int {
+	p, s := NewParser(d, nil, nil), record.Step{Lines: lines, MaxRows: len(lines)}
+	p.split(&s)
+	widths := make([]int, len(s.Records))
+	for i := range widths {
+		widths[i] = p.table.Fields(i)
+	}
+	return widths
+}
+
+func (p *Parser) split(s *record.Step) int {
+	t := &p.table
+	t.Breaks = scan.Match(t.Breaks, s.Lines, scan.LineBreaks)
+	t.Separators = scan.Match(t.Separators, s.Lines, scan.Set{p.dialect.Delimiter, '\n', '\r', '\n'})
+	if p.dialect.Escape != 0 {
+		p.escapes = record.Escapes(p.escapes, s.Lines, p.dialect.Escape)
+		record.ClearEscaped(t.Separators, p.escapes)
+		// Hadoop cuts lines before Hive sees an escape.
+		for i, breaks := range t.Breaks {
+			t.Separators[i] |= breaks
+		}
+	}
+	return t.Split(s, nil)
+}
+
+// Parse implements record.Parser.
+func (p *Parser) Parse(s *record.Step) int {
+	p.step = s
+	for i := range p.levels {
+		p.levels[i] = p.levels[i][:0]
+	}
+	if p.dialect.Delimiter >= utf8.RuneSelf && !s.Loose {
+		s.Converter.ValidUTF8 = false
+	}
+	used := p.split(s)
+	p.table.CheckWidths(s, p.columns, p.names)
+	for field, column := range p.columns {
+		n := s.Columns[column]
+		if n == nil {
+			continue
+		}
+		cells := p.table.Cells(s.Text, field, p.null)
+		if n.Type.Kind.IsNested() {
+			n.Cells = append(n.Cells, cells...)
+			p.divide(n, 1)
+			s.Store(n, len(s.Records))
+		} else {
+			p.unescape(cells)
+			s.StoreCells(n, cells, len(s.Records))
+		}
+	}
+	return used
+}
+
+// level returns the mask of a depth's separator.
+func (p *Parser) level(depth int) scan.Mask {
+	if len(p.levels[depth]) == 0 {
+		p.levels[depth] = scan.Match(p.levels[depth], p.step.Lines, scan.One(separators[depth]))
+		if p.dialect.Escape != 0 {
+			record.ClearEscaped(p.levels[depth], p.escapes)
+		}
+	}
+	return p.levels[depth]
+}
+
+// divide shares out the cells of n, whose parts are separated at depth, among all its descendants.
+func (p *Parser) divide(n *record.Node, depth int) {
+	below := depth + 1
+	switch n.Type.Kind {
+	case schema.List:
+		p.divideEntries(n, p.level(depth), nil)
+	case schema.Map:
+		p.divideEntries(n, p.level(depth), p.level(depth+1))
+		below++
+	case schema.Struct:
+		p.divideStructs(n, p.level(depth))
+	case schema.Union:
+		p.divideUnions(n, p.level(depth))
+	default:
+		p.unescape(n.Cells)
+	}
+	faults := len(p.step.Faults)
+	for _, child := range n.Children {
+		p.divide(child, below)
+	}
+	if n.Type.Kind == schema.List || n.Type.Kind == schema.Map {
+		p.step.Lift(n, faults)
+	}
+}
+
+func (p *Parser) add(n *record.Node, start, end int, row int32) {
+	if !p.null.Matches(p.step.Lines[start:end]) {
+		n.Cells = append(n.Cells, value.Cell{Start: int32(start), End: int32(end), Row: row})
+	}
+}
+
+// divideEntries divides lists or, given the mask that parts keys from values, maps.
+func (p *Parser) divideEntries(n *record.Node, between, within scan.Mask) {
+	var entries int32
+	for _, cell := range n.Cells {
+		for start, last := int(cell.Start), int(cell.End); start <= last && cell.Start < cell.End; entries++ {
+			end := between.Next(start, last)
+			if within == nil {
+				p.add(n.Children[0], start, end, entries)
+			} else {
+				middle := within.Next(start, end)
+				p.add(n.Children[0], start, middle, entries)
+				if middle < end {
+					p.add(n.Children[1], middle+1, end, entries)
+				}
+			}
+			start = end + 1
+		}
+		n.Ends = append(n.Ends, entries)
+	}
+}
+
+var (
+	errFewerFields = errors.New("has too few fields")
+	errMoreFields  = errors.New("has too many fields")
+	errTag         = errors.New("does not start with the number of one of its choices")
+)
+
+func (p *Parser) divideStructs(n *record.Node, between scan.Mask) {
+	for _, cell := range n.Cells {
+		start, last := int(cell.Start), int(cell.End)
+		for _, child := range n.Children {
+			if start > last {
+				p.step.Refuse(n, cell, errFewerFields)
+				continue
+			}
+			end := between.Next(start, last)
+			p.add(child, start, end, cell.Row)
+			start = end + 1
+		}
+		if start < last {
+			p.step.Refuse(n, cell, errMoreFields)
+		}
+	}
+}
+
+func (p *Parser) divideUnions(n *record.Node, between scan.Mask) {
+	good := n.Cells[:0]
+	for _, cell := range n.Cells {
+		start, last := int(cell.Start), int(cell.End)
+		middle, tag := between.Next(start, last), 0
+		for _, digit := range p.step.Lines[start:middle] {
+			if tag = tag*10 + int(digit-'0'); digit-'0' > 9 || tag >= len(n.Children) {
+				middle = last
+				break
+			}
+		}
+		if middle == start || middle == last {
+			p.step.Refuse(n, cell, errTag)
+			continue
+		}
+		good, n.Ends = append(good, cell), append(n.Ends, int32(tag))
+		p.add(n.Children[tag], middle+1, last, cell.Row)
+	}
+	n.Cells = good
+}
+
+// unescape points the cells that hold escapes at plain copies.
+func (p *Parser) unescape(cells []value.Cell) {
+	if p.dialect.Escape == 0 {
+		return
+	}
+	s := p.step
+	for i, cell := range cells {
+		start, last := int(cell.Start), int(cell.End)
+		// An escape at a line's end has nothing to shield, and stays.
+		at := p.escapes.Next(start, last)
+		if at >= last-1 {
+			continue
+		}
+		s.Reserve(last - start)
+		cells[i].Start = int32(len(s.Text))
+		for ; at < last-1; at = p.escapes.Next(start, last) {
+			b := s.Lines[at+1]
+			switch b {
+			case 'n':
+				b = '\n'
+			case 'r':
+				b = '\r'
+			}
+			s.Text = append(append(s.Text, s.Lines[start:at]...), b)
+			start = at + 2
+		}
+		s.Text = append(s.Text, s.Lines[start:last]...)
+		cells[i].End = int32(len(s.Text))
+	}
+}

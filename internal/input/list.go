@@ -1,0 +1,210 @@
+package input
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/bmatcuk/doublestar/v4"
+	"golang.org/x/sync/errgroup"
+
+	"orcfan/internal/hivepath"
+	"orcfan/storage"
+	"orcfan/storage/mount"
+)
+
+// File is one file of input.
+type File struct {
+	FS      storage.FS `json:"-"`
+	Path    string     `json:"-"`
+	URL     string
+	Size    int64
+	ModTime time.Time `json:"-"`
+	// Folder is the name=value folders that lie between the input named and the file.
+	Folder string `json:",omitempty"`
+	// Named says that the file itself was named, not its folder or a glob.
+	Named bool `json:"-"`
+	Stdin bool `json:"-"`
+}
+
+// Listing is the files that some inputs name, and counts of what was skipped.
+type Listing struct {
+	Files                          []File
+	Hidden, BeingWritten, ZeroByte int
+}
+
+// parallelCalls is how many folders or footers are read at once.
+const parallelCalls = 16
+
+// List finds the files of each pattern in turn: a file, a folder, a glob, or
+// "-" for standard input. A file that several name is listed once.
+func List(ctx context.Context, mounts *mount.Table, patterns []string) (Listing, error) {
+	l := lister{seen: map[fileKey]int{}, several: len(patterns) > 1}
+	for _, pattern := range patterns {
+		if pattern == "-" {
+			l.add(File{URL: "standard input", Stdin: true})
+			continue
+		}
+		fsys, name, err := mounts.Resolve(ctx, pattern)
+		if err != nil {
+			return Listing{}, err
+		}
+		l.fs, l.matched = fsys, false
+		if err := l.list(ctx, name); err != nil {
+			return Listing{}, err
+		}
+		if !l.matched {
+			return Listing{}, storage.Permanent(fmt.Errorf("the input %s matches no file", pattern))
+		}
+	}
+	return l.Listing, nil
+}
+
+type fileKey struct {
+	fs   storage.FS
+	path string
+}
+
+type lister struct {
+	Listing
+	seen    map[fileKey]int
+	several bool // patterns, so perhaps a shell made them from a glob
+
+	fs      storage.FS
+	matched bool
+}
+
+func (l *lister) add(f File) {
+	if i, ok := l.seen[fileKey{f.FS, f.Path}]; ok {
+		l.Files[i].Named = l.Files[i].Named || f.Named
+		return
+	}
+	l.seen[fileKey{f.FS, f.Path}] = len(l.Files)
+	l.Files = append(l.Files, f)
+}
+
+func (l *lister) list(ctx context.Context, name string) error {
+	info, err := l.fs.Stat(ctx, name)
+	switch base := path.Base(name); {
+	case errors.Is(err, fs.ErrNotExist):
+		return l.glob(ctx, name)
+	case err != nil:
+		return err
+	case l.several && (base == "_SUCCESS" || base == "_temporary"):
+		l.Hidden, l.matched = l.Hidden+1, true
+		return nil
+	case info.IsDir():
+		return l.walk(ctx, name, nil)
+	case !info.Mode.IsRegular():
+		return storage.Permanent(fmt.Errorf("%s is not a regular file; pipe it to the input -", l.fs.URL(name)))
+	case info.BeingWritten && !l.several:
+		return storage.Permanent(fmt.Errorf("%s is still open for writing; run again when it is closed", l.fs.URL(name)))
+	}
+	l.file(File{Path: name, Named: true}, info)
+	return nil
+}
+
+func (l *lister) file(f File, info storage.Info) {
+	l.matched = true
+	unfinished := strings.HasSuffix(f.Path, "._COPYING_") || strings.HasSuffix(f.Path, ".tmp")
+	switch {
+	case info.BeingWritten || unfinished && (!f.Named || l.several):
+		l.BeingWritten++
+	case info.Size == 0:
+		l.ZeroByte++
+	default:
+		f.FS, f.URL, f.Size, f.ModTime = l.fs, l.fs.URL(f.Path), info.Size, info.ModTime
+		l.add(f)
+	}
+}
+
+func (l *lister) glob(ctx context.Context, name string) error {
+	meta := strings.IndexAny(name, "*?[{")
+	if meta < 0 {
+		return nil
+	}
+	slash := strings.LastIndexByte(name[:meta], '/')
+	elements := strings.Split(name[slash+1:], "/")
+	for _, element := range elements {
+		if !doublestar.ValidatePattern(element) {
+			return storage.Permanent(fmt.Errorf("%s is not a valid glob: a bracket is not closed within %q", l.fs.URL(name), element))
+		}
+	}
+	root := cmp.Or(name[:slash], "/")
+	if info, err := l.fs.Stat(ctx, root); errors.Is(err, fs.ErrNotExist) || err == nil && !info.IsDir() {
+		return nil
+	}
+	return l.walk(ctx, root, elements)
+}
+
+// walk adds the files below root whose path, or that of a folder above them, matches the elements of a glob.
+func (l *lister) walk(ctx context.Context, root string, elements []string) error {
+	type folder struct {
+		path, keys string
+		states     []int // how many elements may have been matched so far
+		entries    []storage.Info
+	}
+	first := len(l.Files)
+	for level := []*folder{{path: root, states: []int{0}}}; len(level) > 0; {
+		group, ctx := errgroup.WithContext(ctx)
+		group.SetLimit(parallelCalls)
+		for _, dir := range level {
+			group.Go(func() (err error) {
+				dir.entries, err = l.fs.List(ctx, dir.path)
+				return err
+			})
+		}
+		if err := group.Wait(); err != nil {
+			return err
+		}
+		var next []*folder
+		for _, dir := range level {
+			for _, entry := range dir.entries {
+				states, asked := advance(elements, dir.states, entry.Name)
+				name, matches := path.Join(dir.path, entry.Name), slices.Contains(states, len(elements))
+				switch {
+				case len(states) == 0:
+				case storage.Hidden(entry.Name) && !asked:
+					l.Hidden, l.matched = l.Hidden+1, l.matched || matches && entry.Name == "_SUCCESS"
+				case entry.IsDir():
+					keys := dir.keys
+					if _, _, ok := hivepath.Split(entry.Name); ok {
+						keys = path.Join(keys, entry.Name)
+					}
+					next = append(next, &folder{path: name, keys: keys, states: states})
+				case matches:
+					l.file(File{Path: name, Folder: dir.keys}, entry)
+				}
+			}
+		}
+		level = next
+	}
+	slices.SortFunc(l.Files[first:], func(a, b File) int { return strings.Compare(a.Path, b.Path) })
+	for i, f := range l.Files[first:] {
+		l.seen[fileKey{f.FS, f.Path}] = first + i
+	}
+	return nil
+}
+
+// advance returns the states of a glob after one more name, and whether an
+// element that itself looks hidden matched that name.
+func advance(elements []string, states []int, name string) (next []int, asked bool) {
+	for _, i := range states {
+		for ; i < len(elements) && elements[i] == "**"; i++ {
+			next = append(next, i)
+		}
+		if i == len(elements) {
+			next = append(next, i)
+		} else if elements[i] == name || doublestar.MatchUnvalidated(elements[i], name) {
+			next, asked = append(next, i+1), asked || storage.Hidden(elements[i])
+		}
+	}
+	slices.Sort(next)
+	return slices.Compact(next), asked
+}

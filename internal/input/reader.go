@@ -1,0 +1,83 @@
+package input
+
+import (
+	"context"
+	"slices"
+
+	"orcfan/schema"
+	"orcfan/vector"
+)
+
+// DefaultBatchBytes is the BatchBytes of a new Reader.
+const DefaultBatchBytes = 2 << 20
+
+// Reader reads splits, one at a time, and reuses all its buffers.
+type Reader struct {
+	// BatchBytes is about how much input goes into one Rows.
+	BatchBytes int
+
+	source *Source
+	format partReader
+}
+
+// partReader reads a family of formats.
+type partReader interface {
+	read(ctx context.Context, split *Split, batchBytes int, emit func(*Rows) error) error
+}
+
+// NewReader returns a reader for one goroutine.
+func (s *Source) NewReader() *Reader { return &Reader{BatchBytes: DefaultBatchBytes, source: s} }
+
+// Read calls emit with the rows of a split, in order, until it returns an error.
+func (r *Reader) Read(ctx context.Context, split *Split, emit func(*Rows) error) error {
+	switch {
+	case r.format != nil:
+	case r.source.settings.Format == formatORC:
+		r.format = newORCReader(r.source)
+	default:
+		r.format = newTextReader(r.source)
+	}
+	return r.format.read(ctx, split, max(r.BatchBytes, 1), emit)
+}
+
+// rowWidth returns the bytes that a row takes in a batch, even if it is all null.
+func rowWidth(t *schema.Type) int {
+	if vector.HasOffsets(t.Kind) {
+		return 1 + 4
+	}
+	width := 1 + vector.Width(t.Kind)
+	for _, f := range t.Fields {
+		width += rowWidth(f.Type)
+	}
+	return width
+}
+
+// filler gives rows the columns that their file does not.
+type filler struct {
+	folder string
+	values []*vector.Column // nil, or an entry for each column
+	zeros  []int32
+}
+
+func (f *filler) begin(s *Source, file *File) (err error) {
+	if file.Folder != f.folder {
+		if f.values, err = s.folderValues(file); err == nil {
+			f.folder = file.Folder
+		} else {
+			f.folder = ""
+		}
+	}
+	return err
+}
+
+// fill brings the column at the given place up to rows, with its folder's value or with nulls.
+func (f *filler) fill(column *vector.Column, at, rows int) {
+	switch n := rows - column.Len; {
+	case n == 0:
+	case f.values == nil || f.values[at] == nil:
+		column.AppendNulls(n)
+	default:
+		f.zeros = slices.Grow(f.zeros[:0], n)[:n]
+		column.Take(f.values[at], f.zeros)
+	}
+}

@@ -1,0 +1,142 @@
+// Package record holds what the text formats share. A format's Parser finds the
+// cells of a few hundred records, small enough to stay in the processor's
+// cache, and stores them a column at a time.
+package record
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/segmentio/asm/utf8"
+
+	"orcfan/internal/value"
+	"orcfan/schema"
+	"orcfan/vector"
+)
+
+// Parser reads one format.
+type Parser interface {
+	// Parse takes records from the front of the step's lines, and returns their
+	// bytes. It adds each to Records, good or bad, and as a row to the Columns
+	// that the file holds.
+	Parse(s *Step) int
+}
+
+// Span is a record's place in the text, without its line ending.
+type Span struct{ Start, End int32 }
+
+// Fault is what makes a record bad.
+type Fault struct {
+	Row            int32
+	Column, Reason string
+	// Have and Want are set when the fault lies with an inferred schema: the
+	// record would fit if the type Have, a part of that schema, were Want.
+	Have, Want *schema.Type
+}
+
+// Step is the input and the output of one Parse, and the buffers that it reuses.
+type Step struct {
+	// Text has value.Padding to spare. Unescaped values are appended to it.
+	Text []byte
+	// Lines is the front of Text, up to a line's end.
+	Lines   []byte
+	MaxRows int
+	// Columns are where rows go. Those that nobody needs are nil.
+	Columns []*Node
+	// Null turns bad and missing values into nulls, and drops surplus ones.
+	Null bool
+	// Loose asks only that a record holds the needed columns.
+	Loose     bool
+	Converter value.Converter
+
+	Records []Span
+	Faults  []Fault
+	Nulled  int64
+}
+
+// Reset begins a step on the first n bytes of text.
+func (s *Step) Reset(text []byte, n int) {
+	s.Text, s.Lines = text, text[:n]
+	s.Records, s.Faults, s.Nulled = s.Records[:0], s.Faults[:0], 0
+	s.Converter.ValidUTF8 = s.Loose || utf8.Valid(s.Lines)
+}
+
+// Reserve makes room to append n bytes to Text.
+func (s *Step) Reserve(n int) { s.Text = slices.Grow(s.Text, n+value.Padding) }
+
+// Reject makes a row bad, even under Null.
+func (s *Step) Reject(row int32, column, reason string) {
+	s.Faults = append(s.Faults, Fault{Row: row, Column: column, Reason: reason})
+}
+
+// Refuse deals with text that is no value of n's type, and that the caller leaves null.
+func (s *Step) Refuse(n *Node, cell value.Cell, err error) {
+	text := s.Text[cell.Start:cell.End]
+	misfit := n.Guessed && !errors.Is(err, value.ErrNotUTF8)
+	if s.Null && !misfit {
+		s.Nulled++
+		return
+	}
+	fault := Fault{Row: cell.Row, Column: n.Name, Reason: value.Explain(n.Type, text, err)}
+	if misfit {
+		fault.Have, fault.Want = n.Type, value.Widen(n.Type, text)
+	}
+	s.Faults = append(s.Faults, fault)
+}
+
+// Node gathers the cells of a column, or of a part of a nested one.
+type Node struct {
+	Type *schema.Type
+	// Name is the path that messages give, such as address.city.
+	Name string
+	// Guessed says that Type was inferred.
+	Guessed  bool
+	Column   *vector.Column
+	Children []*Node
+
+	// Cells are the rows that are not null. Those of a struct's or a union's
+	// children count rows as it does; a list's or a map's count its entries.
+	Cells []value.Cell
+	// Ends has for each cell of a list or a map the number of entries so far,
+	// and for each cell of a union its tag.
+	Ends []int32
+}
+
+// NewNode returns the node that fills a column.
+func NewNode(name string, column *vector.Column, guessed bool) *Node {
+	n := &Node{Type: column.Type, Name: name, Guessed: guessed, Column: column}
+	for i, child := range column.Children {
+		path := name
+		if n.Type.Kind == schema.Struct {
+			path += "." + n.Type.Fields[i].Name
+		}
+		n.Children = append(n.Children, NewNode(path, child, guessed))
+	}
+	return n
+}
+
+// Entries returns how many entries a list or a map has gathered.
+func (n *Node) Entries() int32 {
+	if len(n.Ends) == 0 {
+		return 0
+	}
+	return n.Ends[len(n.Ends)-1]
+}
+
+// Store appends rows to n's column from the cells that it has gathered, and forgets those.
+func (s *Step) Store(n *Node, rows int) {
+	if n.Type.Kind.IsNested() {
+		s.storeNested(n, rows)
+	} else {
+		s.StoreCells(n, n.Cells, rows)
+	}
+	n.Cells, n.Ends = n.Cells[:0], n.Ends[:0]
+}
+
+// StoreCells appends rows to a flat column.
+func (s *Step) StoreCells(n *Node, cells []value.Cell, rows int) {
+	s.Converter.Guessed = n.Guessed
+	for _, fault := range s.Converter.Append(n.Column, s.Text, cells, rows) {
+		s.Refuse(n, fault.Cell, fault.Err)
+	}
+}

@@ -1,0 +1,173 @@
+package record
+
+import (
+	"encoding/binary"
+	"fmt"
+	"slices"
+	"unsafe"
+
+	"orcfan/internal/input/scan"
+	"orcfan/internal/value"
+)
+
+// Table finds the rows and fields of delimited text.
+type Table struct {
+	// Separators marks the delimiters and line breaks that count as such, and
+	// Breaks just the line breaks. The format sets both before Split.
+	Separators, Breaks scan.Mask
+
+	// A field lies between two neighbours in separators, which starts with -1.
+	separators []int32
+	rows       []row
+	fewest     int32 // fields in a row
+	cells      []value.Cell
+}
+
+type row struct{ before, fields int32 }
+
+// Split adds the step's Records, up to MaxRows, and returns the bytes that they
+// take. It leaves out those for which skip, if set, is true.
+func (t *Table) Split(s *Step, skip func(record []byte) bool) (used int) {
+	t.separators = t.Separators.AppendPositions(append(t.separators[:0], -1))
+	t.rows, t.fewest = t.rows[:0], 1<<31-1
+	separators, text := t.separators, s.Lines
+	before, fields := 0, 1
+	for len(t.rows) < s.MaxRows {
+		end := t.Breaks.Next(used, len(text))
+		if end == len(text) {
+			break
+		}
+		if before+fields >= len(separators) || int(separators[before+fields]) != end {
+			for fields = 1; int(separators[before+fields]) != end; fields++ {
+			}
+		}
+		if skip == nil || !skip(text[used:end]) {
+			t.rows = append(t.rows, row{int32(before), int32(fields)})
+			t.fewest = min(t.fewest, int32(fields))
+			s.Records = append(s.Records, Span{int32(used), int32(end)})
+		}
+		used = scan.AfterBreak(text, end)
+		before += fields + used - end - 1
+	}
+	return used
+}
+
+// Fields returns how many fields a row has.
+func (t *Table) Fields(row int) int { return int(t.rows[row].fields) }
+
+// Cell returns one field of a row.
+func (t *Table) Cell(row, field int) value.Cell {
+	at := int(t.rows[row].before) + field
+	return value.Cell{Start: t.separators[at] + 1, End: t.separators[at+1], Row: int32(row)}
+}
+
+// Cells returns a field of the rows that have it, but for those where it is
+// spelled null. The result is valid until the next call.
+func (t *Table) Cells(text []byte, field int, null Marker) []value.Cell {
+	t.cells = slices.Grow(t.cells[:0], len(t.rows))
+	if len(t.rows) > 0 && int32(field) < t.fewest && len(null.text) <= 8 {
+		return gather(t.cells[:len(t.rows)], unsafe.Pointer(&text[0]), unsafe.Pointer(&t.separators[field]), t.rows, null)
+	}
+	for i := range t.rows {
+		if field < t.Fields(i) {
+			if cell := t.Cell(i, field); !null.Matches(text[cell.Start:cell.End]) {
+				t.cells = append(t.cells, cell)
+			}
+		}
+	}
+	return t.cells
+}
+
+// gather has no branch on nulls, which come in no order that a processor predicts.
+//
+//go:noinline
+func gather(cells []value.Cell, text, separators unsafe.Pointer, rows []row, null Marker) []value.Cell {
+	out, n := unsafe.Pointer(unsafe.SliceData(cells)), 0
+	word, mask, length := null.word, null.mask, int32(len(null.text))
+	for i, row := range rows {
+		pair := (*[2]int32)(unsafe.Add(separators, 4*int(row.before)))
+		start, end := pair[0]+1, pair[1]
+		cell := (*value.Cell)(unsafe.Add(out, n*int(unsafe.Sizeof(value.Cell{}))))
+		cell.Start, cell.End, cell.Row = start, end, int32(i)
+		differs := (binary.LittleEndian.Uint64((*[8]byte)(unsafe.Add(text, start))[:])^word)&mask | uint64(uint32(end-start-length))
+		n += int((differs | -differs) >> 63)
+	}
+	return cells[:n]
+}
+
+// Marker is the text that stands for null.
+type Marker struct {
+	text       string
+	word, mask uint64
+}
+
+// NewMarker prepares text to be compared as one word.
+func NewMarker(text string) Marker {
+	var word [8]byte
+	n := copy(word[:], text)
+	return Marker{text, binary.LittleEndian.Uint64(word[:]), 1<<(8*n) - 1}
+}
+
+// Matches reports whether a field is null.
+func (m *Marker) Matches(field []byte) bool { return string(field) == m.text }
+
+// CheckWidths deals with the rows that have too few or too many fields. Columns
+// gives each field's place in names and the step's Columns, or -1.
+func (t *Table) CheckWidths(s *Step, columns []int, names []string) {
+	want := len(columns)
+	for s.Loose && want > 0 && (columns[want-1] < 0 || s.Columns[columns[want-1]] == nil) {
+		want--
+	}
+	for i, row := range t.rows {
+		have := int(row.fields)
+		if have == want || have > want && s.Loose {
+			continue
+		}
+		// Delimiters at a line's end hide nothing.
+		for have > want && t.Cell(i, have-1).Start == t.Cell(i, have-1).End {
+			have--
+		}
+		switch {
+		case have == want:
+		case s.Null:
+			s.Nulled += int64(max(have-want, want-have))
+		case have > want:
+			s.Reject(int32(i), "", fmt.Sprintf("the line has %d fields, not %d; a value may hold the delimiter", row.fields, want))
+		default:
+			column := ""
+			if columns[have] >= 0 {
+				column = names[columns[have]]
+			}
+			s.Reject(int32(i), column, tooShort(s.Lines[s.Records[i].Start:s.Records[i].End], have, want))
+		}
+	}
+}
+
+func tooShort(line []byte, have, want int) string {
+	switch {
+	case len(line) == 0:
+		return fmt.Sprintf("the line is empty, where %d fields should be", want)
+	case have == 1:
+		return fmt.Sprintf("the line %s has 1 field, not %d; check --input-format and --delimiter, or a value may hold a line break", value.Quote(line), want)
+	}
+	return fmt.Sprintf("the line ends after %d of %d fields; a value may hold a line break", have, want)
+}
+
+// Escapes returns the mask of the escape bytes that escape another: a run of
+// them pairs off from its front. It reuses m.
+func Escapes(m scan.Mask, text []byte, escape byte) scan.Mask {
+	m = scan.Match(m, text, scan.One(escape))
+	for at := m.Next(0, len(text)); at < len(text); at = m.Next(at+1, len(text)) {
+		m.Clear(at + 1)
+	}
+	return m
+}
+
+// ClearEscaped unmarks the bytes that follow an escape.
+func ClearEscaped(m, escapes scan.Mask) {
+	var carry uint64
+	for i, word := range escapes {
+		m[i] &^= word<<1 | carry
+		carry = word >> 63
+	}
+}

@@ -1,0 +1,55 @@
+package input
+
+import (
+	"fmt"
+
+	"orcfan/vector"
+)
+
+// Rows is a stretch of a split. It is valid until emit returns.
+type Rows struct {
+	// Batch has the good rows, and may have none.
+	Batch *vector.Batch
+	// Lines has, with KeepLines, the text of each of those, without its line ending.
+	Lines *vector.Column
+	// Bad has the other rows, in order.
+	Bad []BadRow
+	// Nulled counts the values that NullBadValues nulled or dropped.
+	Nulled int64
+	// Bytes is the progress since the Rows before, in the units of Split.Bytes.
+	Bytes int64
+
+	locate func(row int) BadRow
+}
+
+// Reject describes a row of the Batch that the caller finds bad.
+func (r *Rows) Reject(row int, column, reason string) BadRow {
+	bad := r.locate(row)
+	bad.Column, bad.Reason = column, reason
+	return bad
+}
+
+// BadRow is a record that cannot be a row.
+type BadRow struct {
+	File string
+	// Folder is the file's name=value folders, whose values Text lacks.
+	Folder string
+	// Line is where the record starts, from 1. In an ORC file it is the row's number.
+	Line int64
+	// Column is empty if the fault is the whole record's.
+	Column, Reason string
+	// Text is the record, without its line ending, as it would stand under
+	// Source.Header. An ORC row is given as JSON. The caller may keep it.
+	Text []byte
+}
+
+func (b BadRow) Error() string {
+	return b.place() + ": " + b.Reason + "; mend it, or pass --bad-rows reject to set such rows aside"
+}
+
+func (b BadRow) place() string {
+	if b.Column == "" {
+		return fmt.Sprintf("%s, line %d", b.File, b.Line)
+	}
+	return fmt.Sprintf("%s, line %d, column %s", b.File, b.Line, b.Column)
+}

@@ -1,0 +1,179 @@
+package input
+
+import (
+	"context"
+	"iter"
+
+	"orcfan/internal/input/codec"
+	"orcfan/internal/input/csv"
+	"orcfan/internal/input/scan"
+)
+
+// SplitOptions say how the input is cut.
+type SplitOptions struct {
+	// Size is about how many bytes of text a split holds.
+	Size int64
+	// StreamSize is the same for the splits that are cut in memory, from
+	// standard input and from compressed files too few to fill the Workers.
+	// With 0, no compressed file is cut.
+	StreamSize int64
+	Workers    int
+}
+
+// Split is the input of one task. It may be read any number of times, also at
+// once. Unless it was cut in memory, it can travel as JSON.
+type Split struct {
+	Parts []Part
+	cut   *cut
+}
+
+// Part is the records or stripes that belong to a range of a file's bytes.
+type Part struct {
+	File       *File
+	Start, End int64
+}
+
+// cut is whole records in memory.
+type cut struct {
+	source       *Source
+	buffer, text []byte
+	line         int64
+	layout       *csv.Layout
+}
+
+// Bytes returns how many stored bytes the split stands for.
+func (s *Split) Bytes() (n int64) {
+	for _, p := range s.Parts {
+		n += p.End - p.Start
+	}
+	return n
+}
+
+// Release gives back the memory of a split that will not be read again.
+func (s *Split) Release() {
+	if s.cut != nil && s.cut.buffer != nil {
+		buffer := s.cut.buffer
+		s.cut.buffer, s.cut.text = nil, nil
+		s.cut.source.buffers.Put(&buffer)
+	}
+}
+
+// fileCost is the text that takes as long to read as a file takes to open.
+const fileCost = 16 << 10
+
+// weigh returns about how many bytes of text a file holds, and whether ranges of it can be read.
+func (s *Source) weigh(f *File) (weight int64, seekable bool) {
+	if s.settings.Format == formatORC {
+		return int64(float64(f.Size) * s.Expansion), true
+	}
+	if c, _ := codec.ByName(f.URL); c != nil {
+		return f.Size * c.Expansion, false
+	}
+	e, _ := findEncoding(s.Encoding)
+	return f.Size, e == nil
+}
+
+// Splits yields the splits in the order of the input. It reads nothing but the
+// streams that it cuts, and those only as far as it is pulled.
+func (s *Source) Splits(ctx context.Context, o SplitOptions) iter.Seq2[*Split, error] {
+	return func(yield func(*Split, error) bool) {
+		o.Size = max(o.Size, 1)
+		cutting := o.StreamSize > 0 && s.worthCutting(o)
+		group, grouped := new(Split), int64(0)
+		flush := func() bool {
+			full := group
+			group, grouped = new(Split), 0
+			return len(full.Parts) == 0 || yield(full, nil)
+		}
+		for i := range s.files {
+			f := &s.files[i]
+			weight, seekable := s.weigh(f)
+			switch {
+			case f.Stdin || cutting && !seekable && weight > o.Size:
+				if !flush() || !s.cutStream(ctx, f, o, yield) {
+					return
+				}
+			case seekable && weight > o.Size:
+				n := min((weight+o.Size-1)/o.Size, f.Size)
+				size := (f.Size + n - 1) / n
+				for start := int64(0); start < f.Size; start += size {
+					if !flush() || !yield(&Split{Parts: []Part{{f, start, min(start+size, f.Size)}}}, nil) {
+						return
+					}
+				}
+			default:
+				if grouped+weight > o.Size && !flush() {
+					return
+				}
+				group.Parts, grouped = append(group.Parts, Part{f, 0, f.Size}), grouped+weight+fileCost
+			}
+		}
+		flush()
+	}
+}
+
+// worthCutting weighs reading each big compressed file on one worker against
+// decompressing them all on one core while the workers do the rest.
+func (s *Source) worthCutting(o SplitOptions) bool {
+	const decompressing = 0.3 // its share of all the work on a file
+	var count, total, largest int64
+	for i := range s.files {
+		if weight, seekable := s.weigh(&s.files[i]); !seekable && weight > o.Size {
+			count, total, largest = count+1, total+weight, max(largest, weight)
+		}
+	}
+	if count == 0 {
+		return false
+	}
+	workers := int64(max(o.Workers, 1))
+	whole := max(largest, total/count*((count+workers-1)/workers))
+	return 1.1*max(decompressing*float64(total), float64(total/workers)) < float64(whole)
+}
+
+// cutStream yields the splits of a file that can only be read from its start, and reports whether to go on.
+func (s *Source) cutStream(ctx context.Context, f *File, o SplitOptions, yield func(*Split, error) bool) bool {
+	size := o.StreamSize
+	if size <= 0 {
+		size = min(o.Size, 8<<20)
+	}
+	if f.Stdin {
+		s.stdin.stored.ctx = ctx
+	}
+	more := true
+	err := s.visit(ctx, new(stream), f, func(t *stream) error {
+		layout, above, err := s.readLayout(t)
+		if err != nil {
+			return err
+		}
+		take, line, stored := s.takeRecords(layout), 1+above, int64(0)
+		for more {
+			n, err := t.next(int(min(size, MaxLine)), take)
+			if err == nil && n == len(t.buf)-t.pos {
+				err = t.fill(n) // the last split stands for the file's last bytes too
+			}
+			if n == 0 || err != nil {
+				return atLine(err, f, line)
+			}
+			c := &cut{source: s, buffer: t.buf, text: t.buf[t.pos:][:n], line: line, layout: layout}
+			t.pos += n
+			t.compact(s.buffer(int(size)))
+			line += scan.CountLines(c.text)
+			part := Part{f, stored, t.stored.at}
+			stored = part.End
+			more = yield(&Split{Parts: []Part{part}, cut: c}, nil)
+		}
+		return nil
+	})
+	if err != nil {
+		yield(nil, err)
+	}
+	return more && err == nil
+}
+
+// buffer returns room to read a split of the given size into.
+func (s *Source) buffer(size int) []byte {
+	if b, ok := s.buffers.Get().(*[]byte); ok {
+		return *b
+	}
+	return make([]byte, 0, size+min(4*size, readSize)+8<<10)
+}

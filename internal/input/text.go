@@ -1,0 +1,347 @@
+package input
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"sort"
+
+	"orcfan/internal/input/csv"
+	"orcfan/internal/input/hivetext"
+	"orcfan/internal/input/jsonl"
+	"orcfan/internal/input/record"
+	"orcfan/internal/input/scan"
+	"orcfan/internal/value"
+	"orcfan/schema"
+	"orcfan/storage"
+	"orcfan/vector"
+)
+
+// stepSize is the text of one parse step: it, and its cells, stay in the processor's cache.
+const stepSize = 64 << 10
+
+// textReader fills a batch step by step. The text of all the batch's rows
+// stays in the stream's buffer until they are emitted.
+type textReader struct {
+	source *Source
+	parser record.Parser
+	step   record.Step
+	filler filler
+	// stream has the rows; aside looks elsewhere in a file.
+	stream, aside stream
+
+	ctx                 context.Context
+	emit                func(*Rows) error
+	batchBytes, maxRows int
+	// done is the stored bytes of the parts that are finished, and reported of all that were emitted.
+	done, reported int64
+	// lost is a storage error that was met while numbering lines.
+	lost error
+
+	all, good *vector.Batch // every record, and those without a fault
+	lines     *vector.Column
+	segments  []segment
+	records   []record.Span
+	faults    []record.Fault
+	kept      []int32 // the good records, if any is not
+	rows      Rows
+}
+
+// segment is the records of a batch that are from one file.
+type segment struct {
+	file   *File
+	layout *csv.Layout
+	// first is its first record, which the buffer has at or after start.
+	first, start int
+	// offset and line are start's in the file. Offset is -1 in a stream that
+	// cannot be read again, and line is 0 until someone asks.
+	offset, line int64
+	lines        []int64 // of each record, once someone asks
+}
+
+func newTextReader(s *Source) *textReader {
+	r := &textReader{source: s, all: vector.NewBatch(s.Schema()), good: vector.NewBatch(s.Schema())}
+	r.rows.locate = func(row int) BadRow {
+		if len(r.faults) > 0 {
+			row = int(r.kept[row])
+		}
+		return r.describe(row)
+	}
+	if s.KeepLines {
+		r.lines = vector.NewColumn(schema.Of(schema.String))
+	}
+	r.step.Null, r.step.Loose = s.NullBadValues, s.KeepLines && !s.Given
+	r.step.Converter = value.Converter{
+		Rules:    value.Rules{Zone: s.Zone.Location, DateOrder: s.DateOrder, Hive: s.NullBadValues && s.settings.Format == formatText},
+		Storable: !s.KeepLines,
+	}
+	names := s.Schema().Names()
+	r.step.Columns = make([]*record.Node, len(names))
+	for i, c := range s.Columns {
+		if !c.Unneeded {
+			r.step.Columns[i] = record.NewNode(names[i], r.all.Columns[i], c.Guessed)
+		}
+	}
+	switch s.settings.Format {
+	case formatText:
+		r.parser = hivetext.NewParser(s.hiveDialect(), s.Order, names)
+	case formatJSONL:
+		r.parser = jsonl.NewParser(jsonl.Options{Schema: s.Schema(), Columns: s.Order, Closed: !s.Given && !s.KeepLines})
+	default:
+		r.parser = csv.NewParser(names)
+	}
+	return r
+}
+
+func (r *textReader) read(ctx context.Context, split *Split, batchBytes int, emit func(*Rows) error) error {
+	r.ctx, r.emit, r.done, r.reported, r.lost = ctx, emit, 0, 0, nil
+	r.batchBytes, r.maxRows = batchBytes, max(1, 2*batchBytes/rowWidth(r.source.Schema()))
+	r.stream.buf, r.stream.pos = r.stream.buf[:0], 0
+	r.clear()
+	for _, part := range split.Parts {
+		var err error
+		if c := split.cut; c != nil {
+			text := bytes.NewReader(c.text)
+			r.stream.begin(part.File, text)
+			err = r.readRecords(segment{file: part.File, layout: c.layout, offset: -1, line: c.line}, func() int64 {
+				return (part.End - part.Start) * (text.Size() - int64(text.Len())) / text.Size()
+			})
+		} else {
+			err = r.readPart(part)
+		}
+		if err != nil {
+			return err
+		}
+		r.done += part.End - part.Start
+	}
+	return r.flush(0)
+}
+
+func (r *textReader) readPart(part Part) error {
+	s, f, t := r.source, part.File, &r.stream
+	var known *facts
+	if part.End-part.Start < f.Size {
+		var err error
+		if known, err = s.probe(r.ctx, &r.aside, f); err != nil {
+			return err
+		}
+		// A file that only looked plain by its name is read whole, by its first part.
+		if !known.plain && part.Start > 0 {
+			return nil
+		}
+	}
+	file, err := s.openFile(r.ctx, f)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	seg := segment{file: f, offset: -1}
+	if known != nil && known.plain {
+		search, bounds := ranges{known, &r.aside, f, file}, [2]int64{part.Start, part.End}
+		for i, offset := range bounds {
+			if bounds[i], err = search.recordStart(offset); err == errTooLong {
+				return refuse(f, fmt.Errorf("at byte %d, %w", offset, err))
+			} else if err != nil {
+				return err
+			}
+		}
+		t.openRange(f, file, bounds[0], bounds[1])
+		seg.layout, seg.offset = known.layout, bounds[0]
+	} else {
+		start := len(t.buf)
+		if err := t.open(f, stored{file: file, end: f.Size}, s.Encoding); err != nil {
+			return err
+		}
+		if seg.layout, seg.line, err = s.readLayout(t); err != nil {
+			return err
+		}
+		if seg.line++; t.plain {
+			seg.offset = int64(t.pos - start)
+		}
+	}
+	return r.readRecords(seg, func() int64 { return min(max(t.stored.at, part.Start), part.End) - part.Start })
+}
+
+// readRecords reads the stream to its end. Progress says how far that has come in the part.
+func (r *textReader) readRecords(seg segment, progress func() int64) error {
+	t := &r.stream
+	if err := r.filler.begin(r.source, seg.file); err != nil {
+		return err
+	}
+	if p, ok := r.parser.(*csv.Parser); ok {
+		p.SetLayout(seg.layout)
+	}
+	seg.first, seg.start = r.all.Len, t.pos
+	r.segments = append(r.segments, seg)
+	for {
+		n, err := t.next(min(stepSize, r.batchBytes), r.parse)
+		if err == errTooLong || err == errUnclosed {
+			seg := &r.segments[len(r.segments)-1]
+			line := r.firstLine(seg) + scan.CountLines(t.buf[seg.start:t.pos])
+			return cmp.Or(r.lost, atLine(err, seg.file, line))
+		}
+		if n == 0 {
+			return err
+		}
+		if err := r.keepStep(); err != nil {
+			return err
+		}
+		if t.pos += n; t.pos >= r.batchBytes || r.all.Len >= r.maxRows {
+			if err := r.flush(progress()); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+func (r *textReader) parse(lines []byte) int {
+	r.step.Reset(r.stream.buf[r.stream.pos:], len(lines))
+	r.step.MaxRows = r.maxRows - r.all.Len
+	return r.parser.Parse(&r.step)
+}
+
+// keepStep adds what a step found to the batch.
+func (r *textReader) keepStep() error {
+	step, first, base := &r.step, r.all.Len, int32(r.stream.pos)
+	for _, span := range step.Records {
+		r.records = append(r.records, record.Span{Start: base + span.Start, End: base + span.End})
+	}
+	r.all.Len += len(step.Records)
+	for i, column := range r.all.Columns {
+		r.filler.fill(column, i, r.all.Len)
+	}
+	r.rows.Nulled += step.Nulled
+	// A record gets one fault. What is wrong with its shape was found first.
+	slices.SortStableFunc(step.Faults, func(a, b record.Fault) int { return int(a.Row - b.Row) })
+	for _, fault := range slices.CompactFunc(step.Faults, func(a, b record.Fault) bool { return a.Row == b.Row }) {
+		fault.Row += int32(first)
+		if r.faults = append(r.faults, fault); fault.Want != nil {
+			return r.misfit(fault)
+		}
+	}
+	for i := 0; len(step.Lines) > csv.MaxSpan && i < len(step.Records); i++ {
+		if text := step.Lines[step.Records[i].Start:step.Records[i].End]; len(text) > csv.MaxSpan && slices.ContainsFunc(text, isBreak) {
+			line := r.describe(first + i).Line
+			return cmp.Or(r.lost, atLine(errUnclosed, r.stream.file, line))
+		}
+	}
+	return nil
+}
+
+// misfit fails the job whatever becomes of bad rows, since the fault is the inferred schema's and not the row's.
+func (r *textReader) misfit(fault record.Fault) error {
+	bad := r.describe(int(fault.Row))
+	bad.Column = fault.Column
+	wider := replaced(r.source.Schema(), fault.Have, fault.Want)
+	return cmp.Or(r.lost, storage.Permanent(fmt.Errorf("%s: %s; the schema was inferred from the first rows, so pass --schema %s",
+		bad.place(), fault.Reason, shellQuote(wider.String()))))
+}
+
+// flush emits the batch, and begins the next where this one ends.
+func (r *textReader) flush(progress int64) error {
+	if err := context.Cause(r.ctx); err != nil {
+		return err
+	}
+	rows, t := &r.rows, &r.stream
+	rows.Batch, rows.Lines = r.all, r.lines
+	rows.Bytes, r.reported = r.done+progress-r.reported, r.done+progress
+	if len(r.faults) > 0 {
+		r.setBadAside()
+	}
+	for i := 0; r.lines != nil && i < rows.Batch.Len; i++ {
+		span := r.records[i]
+		if len(r.faults) > 0 {
+			span = r.records[r.kept[i]]
+		}
+		r.lines.AppendBytes(t.buf[span.Start:span.End])
+	}
+	var err error
+	if r.lost == nil && (r.all.Len > 0 || rows.Bytes > 0) {
+		err = r.emit(rows)
+	}
+	if err = cmp.Or(r.lost, err); err != nil || len(r.segments) == 0 {
+		return err
+	}
+
+	seg := r.segments[len(r.segments)-1]
+	next := segment{file: seg.file, layout: seg.layout, offset: -1}
+	if seg.offset >= 0 {
+		next.offset = seg.offset + int64(t.pos-seg.start)
+	}
+	// Lines are counted only where they cannot be later, or where bad rows have asked.
+	if seg.offset < 0 || seg.lines != nil {
+		next.line = seg.line + scan.CountLines(t.buf[seg.start:t.pos])
+		if seg.offset >= 0 {
+			known := r.source.factsOf(seg.file)
+			known.set(&known.lines, next.offset, next.line)
+		}
+	}
+	r.clear()
+	r.segments = append(r.segments, next)
+	t.compact(t.buf)
+	return nil
+}
+
+func (r *textReader) clear() {
+	r.all.Truncate(0)
+	if r.lines != nil {
+		r.lines.Truncate(0)
+	}
+	r.segments, r.records, r.faults = r.segments[:0], r.records[:0], r.faults[:0]
+	r.rows.Bad, r.rows.Nulled = r.rows.Bad[:0], 0
+}
+
+func (r *textReader) setBadAside() {
+	r.kept = r.kept[:0]
+	faults := r.faults
+	for row := range int32(r.all.Len) {
+		if len(faults) == 0 || faults[0].Row != row {
+			r.kept = append(r.kept, row)
+			continue
+		}
+		bad := r.describe(int(row))
+		bad.Column, bad.Reason = faults[0].Column, faults[0].Reason
+		r.rows.Bad, faults = append(r.rows.Bad, bad), faults[1:]
+	}
+	r.good.Truncate(0)
+	r.good.Take(r.all, r.kept)
+	r.rows.Batch = r.good
+}
+
+// describe returns a record's place and text.
+func (r *textReader) describe(row int) BadRow {
+	i := sort.Search(len(r.segments), func(i int) bool { return r.segments[i].first > row }) - 1
+	seg, buf := &r.segments[i], r.stream.buf
+	for seg.first+len(seg.lines) <= row {
+		from, line := seg.start, int64(0)
+		if n := len(seg.lines); n > 0 {
+			from, line = int(r.records[seg.first+n-1].Start), seg.lines[n-1]
+		} else {
+			line = r.firstLine(seg)
+		}
+		seg.lines = append(seg.lines, line+scan.CountLines(buf[from:r.records[seg.first+len(seg.lines)].Start]))
+	}
+	text := bytes.Clone(buf[r.records[row].Start:r.records[row].End])
+	if to := r.source.Rejects; to != nil && (seg.layout.Dialect != to.Dialect || !slices.Equal(seg.layout.Columns, to.Columns)) {
+		text = seg.layout.Rewrite(text, to)
+	}
+	return BadRow{File: seg.file.URL, Folder: seg.file.Folder, Line: seg.lines[row-seg.first], Text: text}
+}
+
+// firstLine returns the line at which a segment starts, counting those before it if need be.
+func (r *textReader) firstLine(seg *segment) int64 {
+	if seg.line > 0 || r.lost != nil {
+		return seg.line
+	}
+	var file storage.File
+	if file, r.lost = r.source.openFile(r.ctx, seg.file); r.lost == nil {
+		defer file.Close()
+		seg.line, r.lost = ranges{r.source.factsOf(seg.file), &r.aside, seg.file, file}.lineAt(seg.offset)
+	}
+	if r.lost == errTooLong {
+		r.lost = refuse(seg.file, r.lost)
+	}
+	return seg.line
+}
