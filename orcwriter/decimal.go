@@ -25,7 +25,7 @@ type decimals struct {
 
 func newDecimals(c *column) *decimals {
 	return &decimals{
-		column: c, digits: stream{shared: c.shared, kind: meta.Data}, scales: newIntStream(c.shared, meta.Secondary, true),
+		column: c, digits: stream{shared: c.shared, kind: meta.Data, integers: true}, scales: newIntStream(c.shared, meta.Secondary, true),
 		limit: decimal128.GetScaleMultiplier(c.typ.Precision),
 	}
 }

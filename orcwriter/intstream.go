@@ -17,7 +17,7 @@ type intStream struct {
 const runsPerStyle = 64
 
 func newIntStream(s *shared, kind meta.StreamKind, signed bool) intStream {
-	return intStream{stream: stream{shared: s, kind: kind, runs: true}, style: rle.Style{Signed: signed}}
+	return intStream{stream: stream{shared: s, kind: kind, runs: true, integers: true}, style: rle.Style{Signed: signed}}
 }
 
 func (s *intStream) write(values []int64) {

@@ -13,6 +13,7 @@ type stream struct {
 	kind meta.StreamKind
 	// A position in the index is an offset, then for runs the values to skip, then for bits the bits.
 	runs, bits bool
+	integers   bool
 
 	raw    []byte        // what follows the full chunks
 	full   []storedChunk // each of chunk.BlockSize before compression
@@ -58,7 +59,7 @@ func (s *stream) drain() {
 }
 
 func (s *stream) store(block []byte) {
-	s.compressed = s.compressor.Append(s.compressed[:0], block)
+	s.compressed = s.compress(s.compressed[:0], block)
 	s.full = append(s.full, storedChunk{s.chunks.store(s.compressed), s.chunkStart(len(s.full)), len(s.compressed)})
 }
 
@@ -74,7 +75,14 @@ func (s *stream) appendTo(dst []byte) []byte {
 	for _, c := range s.full {
 		dst = s.chunks.appendRange(dst, c.stored, c.length)
 	}
-	return s.compressor.Append(dst, s.raw)
+	return s.compress(dst, s.raw)
+}
+
+func (s *stream) compress(dst, src []byte) []byte {
+	if s.integers {
+		return s.compressor.AppendIntegers(dst, src)
+	}
+	return s.compressor.Append(dst, src)
 }
 
 // appendPosition appends what a reader needs to seek to a row group.

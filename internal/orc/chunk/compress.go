@@ -37,7 +37,14 @@ func NewCompressor(codec meta.Compression) (*Compressor, error) {
 }
 
 // Append appends src as chunks of BlockSize, or as it is if there is no codec.
-func (c *Compressor) Append(dst, src []byte) []byte {
+func (c *Compressor) Append(dst, src []byte) []byte { return c.append(dst, src, deflate.Text) }
+
+// AppendIntegers is Append for a stream of packed integers.
+func (c *Compressor) AppendIntegers(dst, src []byte) []byte {
+	return c.append(dst, src, deflate.Integers)
+}
+
+func (c *Compressor) append(dst, src []byte, content deflate.Content) []byte {
 	if c.codec == meta.None {
 		return append(dst, src...)
 	}
@@ -45,7 +52,7 @@ func (c *Compressor) Append(dst, src []byte) []byte {
 		dst = append(dst, 0, 0, 0)
 		body := len(dst)
 		if len(block) >= minCompressed {
-			dst = c.compress(dst, block)
+			dst = c.compress(dst, block, content)
 		}
 		header := (len(dst) - body) << 1
 		if len(dst) == body || len(dst)-body >= len(block) {
@@ -57,13 +64,13 @@ func (c *Compressor) Append(dst, src []byte) []byte {
 }
 
 // compress appends the compressed block, or nothing if it does not shrink.
-func (c *Compressor) compress(dst, block []byte) []byte {
+func (c *Compressor) compress(dst, block []byte, content deflate.Content) []byte {
 	switch c.codec {
 	case meta.Zlib:
 		if c.deflate == nil {
 			c.deflate = new(deflate.Encoder)
 		}
-		return c.deflate.Append(dst, block)
+		return c.deflate.Append(dst, block, content)
 	case meta.Snappy:
 		dst = slices.Grow(dst, s2.MaxEncodedLen(len(block)))
 		return dst[:len(dst)+len(s2.EncodeSnappy(dst[len(dst):cap(dst)], block))]

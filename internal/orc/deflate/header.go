@@ -1,0 +1,93 @@
+package deflate
+
+// The symbols that describe code lengths are the lengths 0 to 15, and these three repeats.
+const (
+	repeatLast  = 16 // 3 to 6 times
+	repeatZero  = 17 // 3 to 10 times
+	repeatZeros = 18 // 11 to 138 times
+
+	headerCodes   = 19
+	maxHeaderBits = 7
+)
+
+var (
+	headerOrder     = [headerCodes]uint8{16, 17, 18, 0, 8, 7, 9, 6, 10, 5, 11, 4, 12, 3, 13, 2, 14, 1, 15}
+	headerExtraBits = [headerCodes]uint8{repeatLast: 2, repeatZero: 3, repeatZeros: 7}
+)
+
+// A header describes the codes of a dynamic block.
+type header struct {
+	literals, distances, ordered int // how many lengths of each alphabet are listed
+	items                        []token
+	lengths                      [headerCodes]uint8
+}
+
+// plan prepares the description of some codes, and returns its bits.
+func (h *header) plan(l *codeLengths, tree *huffman) int {
+	h.literals, h.distances = usedLength(l.literals()), usedLength(l.distances())
+	var room codeLengths
+	all := append(append(room[:0], l.literals()[:h.literals]...), l.distances()[:h.distances]...)
+
+	items := h.items[:0]
+	for i := 0; i < len(all); {
+		length := all[i]
+		if i+3 >= len(all) || (all[i+1]^length)|(all[i+2]^length)|(all[i+3]^length)&-min(length, 1) != 0 {
+			items, i = append(items, token(length)), i+1
+			continue
+		}
+		n := 3
+		for i+n < len(all) && all[i+n] == length && n < 138 {
+			n++
+		}
+		switch {
+		case length != 0:
+			items = append(items, token(length))
+			left := n - 1
+			for ; left >= 3; left -= min(left, 6) {
+				items = append(items, repeatLast|token(min(left, 6)-3)<<16)
+			}
+			n -= left
+		case n <= 10:
+			items = append(items, repeatZero|token(n-3)<<16)
+		default:
+			items = append(items, repeatZeros|token(n-11)<<16)
+		}
+		i += n
+	}
+	h.items = items
+
+	var counts [headerCodes]uint32
+	for _, item := range items {
+		counts[uint16(item)]++
+	}
+	size := tree.findLengths(h.lengths[:], counts[:], maxHeaderBits)
+	for symbol := repeatLast; symbol < headerCodes; symbol++ {
+		size += int(counts[symbol]) * int(headerExtraBits[symbol])
+	}
+	for h.ordered = headerCodes; h.ordered > 4 && h.lengths[headerOrder[h.ordered-1]] == 0; {
+		h.ordered--
+	}
+	return size + 14 + 3*h.ordered
+}
+
+// usedLength counts the lengths up to the last that is not 0.
+func usedLength(lengths []uint8) int {
+	n := len(lengths)
+	for lengths[n-1] == 0 {
+		n--
+	}
+	return n
+}
+
+// writeTo writes the planned description. It overwrites codes.
+func (h *header) writeTo(w *bitWriter, codes *[symbolSlots]code) {
+	w.write(uint32(h.literals-257|(h.distances-1)<<5|(h.ordered-4)<<10), 14)
+	for _, symbol := range headerOrder[:h.ordered] {
+		w.write(uint32(h.lengths[symbol]), 3)
+	}
+	assignCodes(codes[:], h.lengths[:])
+	for symbol := repeatLast; symbol < headerCodes; symbol++ {
+		codes[symbol].total += headerExtraBits[symbol]
+	}
+	encodeTokens(w, h.items, codes)
+}

@@ -1,0 +1,11 @@
+//go:build !amd64 || purego
+
+package deflate
+
+func findMatches(m *matcher, tokens []token, src []byte, end int) { findMatchesGo(m, tokens, src, end) }
+
+func encodeBytes(w *bitWriter, src []byte, codes *[symbolSlots]code) { encodeBytesGo(w, src, codes) }
+
+func encodeTokens(w *bitWriter, tokens []token, codes *[symbolSlots]code) {
+	encodeTokensGo(w, tokens, codes)
+}
