@@ -79,8 +79,7 @@ func NewKeyer(input *schema.Type, options KeyOptions) (*Keyer, error) {
 		names = append(names, spec.field.Name)
 		k.levels = append(k.levels, &keyLevel{
 			keySpec: spec, style: style, nullValue: nullValue, nullID: NoFolder,
-			clock:  wallClock{zone: cmp.Or(options.Zone, time.UTC)},
-			parser: newTimeParser(options.Zone),
+			zone: cmp.Or(options.Zone, time.UTC), parser: newTimeParser(options.Zone),
 			byCode: newCodeTable(), longText: map[string]uint64{}, byName: map[string]int32{},
 		})
 		if i > 0 {

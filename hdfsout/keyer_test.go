@@ -208,7 +208,7 @@ func TestPartitionFolder(t *testing.T) {
 		{"dt=1/app=a", "", "a partition of its own"},
 		{"dt=1|dt=2", "", "used twice"},
 		{"_dt=1", "", "readers skip"},
-		{"dt=1", "bear", `did you mean "bare"`},
+		{"dt=1", "bar", `did you mean "bare"`},
 	} {
 		if got := fmt.Sprintln(hdfsout.PartitionFolder(strings.Split(c.specs, "|"), c.style)); !strings.Contains(got, c.want) {
 			t.Errorf("%+v: got %s", c, got)

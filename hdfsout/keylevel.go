@@ -3,6 +3,7 @@ package hdfsout
 import (
 	"errors"
 	"math"
+	"time"
 
 	"github.com/apache/arrow/go/v15/arrow/decimal128"
 
@@ -18,7 +19,8 @@ type keyLevel struct {
 	keySpec
 	style     dirStyle
 	nullValue string
-	clock     wallClock
+	zone      *time.Location
+	offsets   value.ZoneCache
 	parser    timeParser
 
 	byCode   codeTable
@@ -127,7 +129,7 @@ func (l *keyLevel) encodeTimes(c *vector.Column, rows []int32, codes []code) {
 	for i, row := range rows {
 		seconds := times[row].Seconds
 		if zoned {
-			seconds = l.clock.at(seconds)
+			seconds += l.offsets.Offset(l.zone, seconds)
 		}
 		if uint64(seconds-start) >= uint64(step) {
 			start = seconds - (seconds%step+step)%step
@@ -179,7 +181,8 @@ func (l *keyLevel) wallSeconds(c *vector.Column, row int) int64 {
 	case schema.Timestamp:
 		return vector.Values[vector.Time](c)[row].Seconds
 	case schema.Instant:
-		return l.clock.at(vector.Values[vector.Time](c)[row].Seconds)
+		instant := vector.Values[vector.Time](c)[row].Seconds
+		return instant + l.offsets.Offset(l.zone, instant)
 	}
 	return 0
 }

@@ -3,7 +3,6 @@ package hdfsout
 import (
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 	"time"
@@ -120,31 +119,4 @@ func (p *timeParser) parse(c *vector.Column, rows []int32) (*vector.Column, []in
 		vector.Values[vector.Time](p.times)[fault.Row].Seconds = lastSecond + 1
 	}
 	return p.times, p.rows
-}
-
-// wallClock turns instants into a zone's wall clock. It remembers the span
-// between two changes of the zone's offset, since neighbouring rows share one.
-type wallClock struct {
-	zone             *time.Location
-	from, to, offset int64
-}
-
-func (w *wallClock) at(instant int64) int64 {
-	if instant < w.from || instant >= w.to {
-		w.move(instant)
-	}
-	return instant + w.offset
-}
-
-func (w *wallClock) move(instant int64) {
-	t := time.Unix(instant, 0).In(w.zone)
-	_, offset := t.Zone()
-	w.from, w.to, w.offset = math.MinInt64, math.MaxInt64, int64(offset)
-	start, end := t.ZoneBounds()
-	if !start.IsZero() {
-		w.from = start.Unix()
-	}
-	if !end.IsZero() {
-		w.to = end.Unix()
-	}
 }
