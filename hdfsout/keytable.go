@@ -43,6 +43,10 @@ type codeEntry struct {
 	taken bool
 }
 
+// smallTable is the size up to which a table is kept sparse, so that a search
+// nearly always ends at its first entry, and its branch is predicted.
+const smallTable = 1 << 13
+
 func newCodeTable() codeTable { return codeTable{entries: make([]codeEntry, 256)} }
 
 // find returns the entry of c, or the free one where it belongs.
@@ -57,7 +61,7 @@ func (t *codeTable) find(c code) *codeEntry {
 
 // add takes a code that is not in the table.
 func (t *codeTable) add(c code, id int32) {
-	if t.used++; 2*t.used > len(t.entries) {
+	if t.used++; 2*t.used > len(t.entries) || 8*t.used > len(t.entries) && len(t.entries) < smallTable {
 		old := t.entries
 		t.entries = make([]codeEntry, 2*len(old))
 		for _, e := range old {

@@ -1,0 +1,141 @@
+package yarn
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
+)
+
+const settingsFile = "settings.xml"
+
+// FindMapred returns the path of Hadoop's mapred command.
+func FindMapred() (string, error) {
+	for _, name := range []string{"mapred", os.Getenv("HADOOP_MAPRED_HOME"), os.Getenv("HADOOP_HOME")} {
+		if name != "mapred" && name != "" {
+			name = filepath.Join(name, "bin", "mapred")
+		}
+		if found, err := exec.LookPath(name); err == nil {
+			return filepath.Abs(found)
+		}
+	}
+	return "", errors.New("the yarn engine needs Hadoop's mapred command, which is neither on PATH nor in $HADOOP_HOME/bin")
+}
+
+// client runs Hadoop's commands in a private folder that holds the job's files.
+type client struct {
+	mapred, dir string
+	env         []string
+}
+
+func newClient(j *Job) (*client, error) {
+	mapred, err := FindMapred()
+	if err != nil {
+		return nil, err
+	}
+	settings, err := configurationXML(j.settings())
+	if err != nil {
+		return nil, err
+	}
+	dir, err := os.MkdirTemp("", "orcfan-yarn-")
+	if err != nil {
+		return nil, err
+	}
+	c := &client{mapred: mapred, dir: dir, env: clientEnv(j)}
+	line := append(bytes.Repeat([]byte{'.'}, paceLine-1), '\n')
+	err = errors.Join(
+		os.Symlink(j.Program, filepath.Join(dir, programFile)),
+		os.WriteFile(filepath.Join(dir, planFile), j.Plan, 0o600),
+		os.WriteFile(filepath.Join(dir, paceFile), bytes.Repeat(line, paceLines), 0o600),
+		os.WriteFile(filepath.Join(dir, settingsFile), settings, 0o600))
+	if err != nil {
+		c.close()
+		return nil, err
+	}
+	return c, nil
+}
+
+func (c *client) close() { os.RemoveAll(c.dir) }
+
+// clientEnv has absolute paths, since the commands run in another folder.
+func clientEnv(j *Job) []string {
+	env := append(os.Environ(), "HADOOP_ROOT_LOGGER=INFO,console") // the log is all that tells of the job
+	paths := map[string]string{"KRB5KEYTAB": j.Keytab}
+	for _, name := range []string{"HADOOP_CONF_DIR", "HADOOP_HOME", "HADOOP_TOKEN_FILE_LOCATION", "KRB5_CONFIG"} {
+		paths[name] = os.Getenv(name)
+	}
+	for name, path := range paths {
+		if absolute, err := filepath.Abs(path); path != "" && err == nil {
+			env = append(env, name+"="+absolute)
+		}
+	}
+	if j.Keytab != "" {
+		env = append(env, "KRB5PRINCIPAL="+j.Principal)
+	}
+	return env
+}
+
+func (c *client) command(ctx context.Context, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, c.mapred, args...)
+	cmd.Dir, cmd.Env, cmd.WaitDelay = c.dir, c.env, time.Second
+	// In a group of its own it does not hear Ctrl-C, and lives to tell the job's id.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+	return cmd
+}
+
+// submit starts the job, and sends each line that Hadoop's client prints. It
+// closes lines when the client has ended, and then wait returns how.
+func (c *client) submit(ctx context.Context) (lines <-chan string, wait func() error, err error) {
+	task := "./" + programFile + " " + TaskCommand
+	cmd := c.command(ctx, "streaming", "-conf", settingsFile,
+		"-files", strings.Join([]string{programFile, planFile, paceFile}, ","),
+		"-mapper", task, "-reducer", task,
+		"-input", here+paceFile, "-output", here+"output",
+		"-partitioner", "org.apache.hadoop.mapred.lib.BinaryPartitioner",
+		"-outputformat", "org.apache.hadoop.mapred.lib.NullOutputFormat")
+	reader, writer := io.Pipe()
+	cmd.Stdout, cmd.Stderr = writer, writer
+	if err := cmd.Start(); err != nil {
+		return nil, nil, err
+	}
+	ended, sent := make(chan error, 1), make(chan string)
+	go func() {
+		ended <- cmd.Wait()
+		writer.Close()
+	}()
+	go func() {
+		defer close(sent)
+		for in := bufio.NewReader(reader); ; {
+			line, err := in.ReadString('\n')
+			if sent <- strings.TrimRight(line, "\r\n"); err != nil {
+				return
+			}
+		}
+	}()
+	return sent, func() error { return <-ended }, nil
+}
+
+// kill ends a job through its application master, which then cleans up after it.
+func (c *client) kill(ctx context.Context, id string) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
+	defer cancel()
+	output, err := c.command(ctx, "job", "-conf", settingsFile, "-kill", id).CombinedOutput()
+	if err != nil {
+		var log clientLog
+		for line := range strings.Lines(string(output)) {
+			log.read(strings.TrimSpace(line))
+		}
+		return errors.New(cmp.Or(log.trouble(), fmt.Sprint(err)))
+	}
+	return nil
+}

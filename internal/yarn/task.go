@@ -1,0 +1,134 @@
+package yarn
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"strconv"
+	"sync/atomic"
+	"time"
+
+	"orcfan/internal/exchange"
+)
+
+// TaskCommand is the argument with which a container runs the program.
+const TaskCommand = "task"
+
+const (
+	reportEvery = 500 * time.Millisecond
+	// killWait is how long an attempt that failed for good waits to be killed.
+	killWait = time.Minute
+)
+
+// Task is the attempt that this process is to make.
+type Task struct {
+	// Plan is the Job's.
+	Plan []byte
+	// IsMapper tells the two kinds apart, and Number counts each from 0.
+	IsMapper bool
+	Number   int
+
+	attempt  string
+	reducers int
+	done     atomic.Int64
+}
+
+// Join learns from a container's environment which task to run. It also makes
+// this process use the job's Hadoop configuration, as the job's user.
+func Join() (*Task, error) {
+	t := &Task{attempt: os.Getenv("mapreduce_task_attempt_id"), IsMapper: os.Getenv("mapreduce_task_ismap") == "true"}
+	t.Number, _ = strconv.Atoi(os.Getenv("mapreduce_task_partition"))
+	t.reducers, _ = strconv.Atoi(os.Getenv("mapreduce_job_reduces"))
+	if t.attempt == "" || t.reducers < 1 {
+		return nil, errors.New("this command is for YARN's containers; use run --engine yarn")
+	}
+	var err error
+	if t.Plan, err = os.ReadFile(planFile); err != nil {
+		return nil, err
+	}
+	// The node's own configuration may be another, or hidden from containers.
+	if err := os.Symlink("job.xml", "core-site.xml"); err != nil {
+		return nil, err
+	}
+	return t, errors.Join(os.Setenv("HADOOP_CONF_DIR", "."), os.Setenv("HADOOP_USER_NAME", os.Getenv("mapreduce_job_user_name")))
+}
+
+// Sink returns where a mapper puts its pieces.
+func (t *Task) Sink() *Sink { return newSink(os.Stdout, t.Number, t.reducers) }
+
+// Source returns a reducer's pieces, which can be read once.
+func (t *Task) Source() exchange.Source { return newSource(os.Stdin, t.Number, t.reducers) }
+
+// Advance reports n more units of the work as done.
+func (t *Task) Advance(n int64) { t.done.Add(n) }
+
+// Count adds to one of Hadoop's counters.
+func (t *Task) Count(name string, n int64) {
+	fmt.Fprintf(os.Stderr, "reporter:counter:orcfan,%s,%d\n", name, n)
+}
+
+// Run does the task's work, of the given size if it is a mapper's, and keeps
+// Hadoop informed. If that fails, it leaves the error in the mailbox.
+func (t *Task) Run(ctx context.Context, size int64, mailbox Mailbox, retryable func(error) bool, work func(context.Context) error) error {
+	working, stop := context.WithCancelCause(ctx)
+	reported := make(chan error, 1)
+	go func() {
+		err := t.report(working, size)
+		stop(err)
+		reported <- err
+	}()
+	err := work(working)
+	stop(nil)
+	if lost := <-reported; lost != nil {
+		return lost
+	}
+	if err == nil {
+		_, err = io.Copy(io.Discard, os.Stdin) // Streaming fails a task that leaves input unread
+		return err
+	}
+	if ctx.Err() != nil || errors.Is(err, errCutOff) { // Hadoop has ended the attempt, and knows why
+		return err
+	}
+	f := failure{Message: err.Error(), Permanent: !retryable(err)}
+	if posted := mailbox.post(ctx, t.attempt, f); posted != nil && !errors.Is(posted, fs.ErrNotExist) {
+		return errors.Join(err, posted)
+	} else if posted == nil && f.Permanent {
+		// Hadoop would start another attempt as soon as this one ended.
+		select {
+		case <-ctx.Done():
+		case <-time.After(killWait):
+		}
+	}
+	return err
+}
+
+// report runs until ctx ends. It is silent while the work is, so that Hadoop
+// times a stalled attempt out.
+func (t *Task) report(ctx context.Context, size int64) error {
+	ticker := time.NewTicker(reportEvery)
+	defer ticker.Stop()
+	var told, paced int64
+	for {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-ticker.C:
+		}
+		done := t.done.Load()
+		if done == told {
+			continue
+		}
+		told = done
+		fmt.Fprintf(os.Stderr, "reporter:status:%d MiB done\n", done>>20)
+		if t.IsMapper && size > 0 {
+			due := int64(min(float64(done)/float64(size), 1) * paceLine * paceLines * 0.9)
+			if _, err := io.CopyN(io.Discard, os.Stdin, due-paced); err != nil {
+				return fmt.Errorf("the Java half of the container has gone: %w", err)
+			}
+			paced = due
+		}
+	}
+}
