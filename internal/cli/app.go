@@ -44,7 +44,8 @@ func newApp() *cli.App {
 		Usage:   "splits records into one ORC file per key, exactly once",
 		Version: currentVersion(),
 		Commands: []*cli.Command{
-			completionCommand(),
+			runCommand(), verifyCommand(), recoverCommand(), compactCommand(), ddlCommand(),
+			catCommand(), inspectCommand(), doctorCommand(), completionCommand(),
 		},
 		Action:                    showUsage,
 		DisableSliceFlagSeparator: true,

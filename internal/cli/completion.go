@@ -16,6 +16,7 @@ var choices = map[string]string{
 	"bad-rows":     "fail reject skip null",
 	"commit":       "auto rename merge",
 	"compression":  "zlib zstd snappy lz4 none",
+	"date-order":   "dmy mdy",
 	"dialect":      "hive spark trino",
 	"dir-style":    "hive bare",
 	"engine":       "local yarn",

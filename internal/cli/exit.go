@@ -8,6 +8,10 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
+
+	"orcfan/commit"
+	"orcfan/job"
 )
 
 // Exit codes. A signal gives 128 plus its number.
@@ -41,8 +45,14 @@ func outcome(ctx context.Context, err error) (code int, message string) {
 	if err == nil {
 		return exitDone, ""
 	}
+	if errors.Is(err, commit.ErrUnfinished) {
+		return exitUnfinished, err.Error()
+	}
 	if own, ok := errors.AsType[*exitError](err); ok {
 		return own.code, err.Error()
+	}
+	if errors.As(err, new(*job.UsageError)) {
+		return exitUsage, err.Error()
 	}
 	if interrupt, ok := errors.AsType[*exitError](context.Cause(ctx)); ok {
 		return interrupt.code, interrupt.message
@@ -63,7 +73,9 @@ func untilSignal(stderr io.Writer) (ctx context.Context, stop func()) {
 		defer signal.Stop(signals)
 		select {
 		case received := <-signals:
-			fmt.Fprintln(stderr, "\norcfan: stopping; a second signal quits without cleaning up")
+			time.AfterFunc(time.Second, func() {
+				fmt.Fprintln(stderr, "\norcfan: stopping; a second signal quits without cleaning up")
+			})
 			cancel(&exitError{128 + int(received.(syscall.Signal)), "interrupted; nothing was published or removed"})
 		case <-ctx.Done():
 		}

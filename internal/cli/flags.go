@@ -2,10 +2,12 @@ package cli
 
 import (
 	"encoding/json"
+	"io"
 	"strings"
 
 	"github.com/urfave/cli/v2"
 
+	"orcfan/storage"
 	"orcfan/storage/mount"
 )
 
@@ -50,18 +52,44 @@ func oneArgument(c *cli.Context, what string) (string, error) {
 	return c.Args().First(), nil
 }
 
-// mountsOf returns the file systems that the common flags lead to. The caller closes them.
-func mountsOf(c *cli.Context) (*mount.Table, error) {
+// mountOptions says how the common flags lead to the file systems.
+func mountOptions(c *cli.Context) (mount.Options, error) {
 	spec, err := specOf(c)
-	if err != nil {
-		return nil, err
-	}
-	return mount.New(mount.Options{
+	return mount.Options{
 		Keytab:    spec.Keytab,
 		Principal: spec.Principal,
 		Hadoop:    spec.Hadoop,
 		Notify:    func(message string) { notef(c, "%s", message) },
-	}), nil
+	}, err
+}
+
+// onTable makes the action of a command whose one argument is a table's folder.
+func onTable(action func(c *cli.Context, fsys storage.FS, dir string) error) cli.ActionFunc {
+	return func(c *cli.Context) error {
+		url, err := oneArgument(c, "the table's folder")
+		if err != nil {
+			return err
+		}
+		options, err := mountOptions(c)
+		if err != nil {
+			return err
+		}
+		mounts := mount.New(options)
+		defer mounts.Close()
+		fsys, dir, err := mounts.Resolve(c.Context, url)
+		if err != nil {
+			return err
+		}
+		return action(c, fsys, dir)
+	}
+}
+
+// printResult prints a command's result as JSON if --json asks for it, else as text.
+func printResult(c *cli.Context, result any, writeText func(io.Writer) error) error {
+	if c.Bool("json") {
+		return printJSON(c, result)
+	}
+	return writeText(c.App.Writer)
 }
 
 func printJSON(c *cli.Context, result any) error {

@@ -31,6 +31,21 @@ func counted[N int | int64](n N, noun string) string {
 	return grouped(n) + " " + noun
 }
 
+// skippedFiles lists the kinds of input file that were passed over.
+func skippedFiles(loaded, hidden, beingWritten, zeroByte int) string {
+	var kinds []string
+	add := func(n int, noun, rest string) {
+		if n > 0 {
+			kinds = append(kinds, counted(n, noun)+rest)
+		}
+	}
+	add(loaded, "file", " already loaded")
+	add(hidden, "hidden name", "")
+	add(beingWritten, "file", " still being written")
+	add(zeroByte, "zero-byte file", "")
+	return strings.Join(kinds, ", ")
+}
+
 // byteSize rounds a size for people to read, in decimal units.
 func byteSize(n int64) string {
 	if n < 1000 {

@@ -77,17 +77,7 @@ func (w *Writer) LastJob(ctx context.Context, fsys storage.FS, dir string) ([]st
 	if s.last == nil {
 		return nil, fmt.Errorf("no orcfan job has written to %s; leave out --last-job", s.URL())
 	}
-	var added, dropped []string
-	for _, folder := range s.last.Added {
-		if folder, inside := table.Within(s.folder, folder); inside {
-			added = append(added, folder)
-		}
-	}
-	for _, replaced := range s.last.Replaced {
-		if folder, inside := table.Within(s.folder, replaced.Folder); inside && replaced.Dropped && s.last.Mode != commit.Compact {
-			dropped = append(dropped, folder)
-		}
-	}
+	added, dropped := Changes(s.last, s.folder)
 	d, err := w.declarationOf(s.Table, nil)
 	if err != nil {
 		return nil, err
@@ -98,6 +88,21 @@ func (w *Writer) LastJob(ctx context.Context, fsys storage.FS, dir string) ([]st
 	}
 	changes, err := w.dialect.changePartitions(d, w.partitionsOf(s.Shape, added), w.partitionsOf(s.Shape, dropped))
 	return closed(append(statements, changes...), err)
+}
+
+// Changes returns the partitions that a job added to and dropped from the output in a folder.
+func Changes(receipt *commit.Receipt, output string) (added, dropped []string) {
+	for _, folder := range receipt.Added {
+		if folder, inside := table.Within(output, folder); inside && folder != "" {
+			added = append(added, folder)
+		}
+	}
+	for _, replaced := range receipt.Replaced {
+		if folder, inside := table.Within(output, replaced.Folder); inside && replaced.Dropped && receipt.Mode != commit.Compact {
+			dropped = append(dropped, folder)
+		}
+	}
+	return added, dropped
 }
 
 func (w *Writer) newColumns(s *surveyed, d *declaration) ([]string, error) {

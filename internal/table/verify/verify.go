@@ -23,6 +23,8 @@ type Report struct {
 	// Receipts counts the jobs whose receipts were read.
 	Receipts int     `json:"receipts"`
 	Faults   []Fault `json:"faults"`
+	// Unfinished is the job whose commit was under way, which may explain faults.
+	Unfinished string `json:"unfinished_commit,omitempty"`
 	// Foreign files are whole, and in no receipt.
 	Foreign []string `json:"foreign"`
 	// Unchecked files are in no receipt, and not ORC.
@@ -64,7 +66,10 @@ func Run(ctx context.Context, fsys storage.FS, dir string, partition []string) (
 		}
 		v := &verifier{fs: fsys, root: root, folder: folder, receipts: receipts}
 		report, err := v.run(ctx, partition)
-		if err != nil || report.OK {
+		if err != nil {
+			return nil, err
+		}
+		if report.Unfinished, err = history.Committing(ctx); err != nil || report.OK {
 			return report, err
 		}
 		latest, err := history.Latest(ctx)

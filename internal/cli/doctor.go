@@ -1,0 +1,39 @@
+package cli
+
+import (
+	"errors"
+
+	"github.com/urfave/cli/v2"
+
+	"orcfan/internal/doctor"
+)
+
+func doctorCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "doctor",
+		Usage:     "Check that orcfan can work on a cluster",
+		ArgsUsage: "URL",
+		Description: "Checks the configuration, the login and the NameNodes, then writes, renames and reads " +
+			"a file in a hidden folder under URL, which it removes. It says which step fails, and why.",
+		UsageText: "orcfan doctor hdfs:///warehouse\n" +
+			"orcfan doctor --keytab etl.keytab --principal etl@EXAMPLE.COM hdfs://prod/warehouse",
+		Flags:  withCommonFlags(),
+		Action: examine,
+	}
+}
+
+func examine(c *cli.Context) error {
+	url, err := oneArgument(c, "a folder's URL")
+	if err != nil {
+		return err
+	}
+	options, err := mountOptions(c)
+	if err != nil {
+		return err
+	}
+	report := doctor.Run(c.Context, options, url)
+	if err := printResult(c, report, report.WriteText); err != nil || report.OK {
+		return err
+	}
+	return errors.New("a check failed")
+}

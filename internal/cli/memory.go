@@ -1,0 +1,23 @@
+package cli
+
+import (
+	"cmp"
+	"os"
+	"runtime/debug"
+
+	"orcfan/job"
+)
+
+// limitMemory has the garbage collector hold the process inside --memory. A job
+// bounds the bytes that it keeps, but only the owner of the process may say how
+// much garbage can lie beside them. Go's own variables take precedence.
+func limitMemory(memory job.Size) {
+	const outsideHeap = 24 << 20 // the program's own pages
+	memory = max(cmp.Or(memory, job.DefaultMemory), job.MinMemory)
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(int64(memory - memory/16 - outsideHeap))
+	}
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(400)
+	}
+}

@@ -1,0 +1,60 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"orcfan/commit"
+	"orcfan/storage"
+)
+
+func recoverCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "recover",
+		Usage:     "Finish an interrupted commit and sweep dead jobs",
+		ArgsUsage: "OUT",
+		Description: "Does what run does when it starts, and no more: it finishes a commit that was under way, " +
+			"and deletes what dead jobs staged. It is safe while other jobs run.",
+		UsageText: "orcfan recover hdfs:///warehouse/events",
+		Flags:     withCommonFlags(switchFlag(ownFlags, "undo", "reverse a commit that cannot finish, and put the old data back")),
+		Action:    onTable(recoverTable),
+	}
+}
+
+func recoverTable(c *cli.Context, fsys storage.FS, dir string) error {
+	outliveReaders()
+	table := commit.NewTable(fsys, dir)
+	table.Note = func(message string) { notef(c, "%s", message) }
+	mend := table.Recover
+	if c.Bool("undo") {
+		mend = table.Undo
+	}
+	recovery, err := mend(c.Context)
+	if err != nil {
+		return err
+	}
+	var b strings.Builder
+	say := func(format string, jobs []string) {
+		for _, id := range jobs {
+			fmt.Fprintf(&b, format, id)
+		}
+	}
+	say("Finished the commit of job %s.\n", recovery.Finished)
+	say("Undid job %s, which has published nothing.\n", recovery.Undone)
+	say("Swept away dead job %s.\n", recovery.Swept)
+	say("Left job %s alone: it is running, or was until a short while ago.\n", recovery.Running)
+	if b.Len() == 0 {
+		if exists, err := storage.Exists(c.Context, fsys, dir); err == nil && !exists {
+			fmt.Fprintf(&b, "Nothing to recover: %s does not exist.\n", fsys.URL(dir))
+		} else {
+			fmt.Fprintf(&b, "Nothing to recover in %s.\n", fsys.URL(dir))
+		}
+	}
+	return printResult(c, recovery, func(w io.Writer) error {
+		_, err := io.WriteString(w, b.String())
+		return err
+	})
+}

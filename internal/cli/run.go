@@ -1,0 +1,78 @@
+package cli
+
+import (
+	"context"
+	"time"
+
+	"github.com/urfave/cli/v2"
+
+	"orcfan/job"
+)
+
+func runCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "run",
+		Usage:     "Split the inputs into one file per key, and commit them",
+		ArgsUsage: "[FLAGS] -o OUT INPUT...",
+		Description: "Reads files, folders, globs or - (standard input), and writes one ORC file for each key under OUT. " +
+			"The files appear only when all are whole, and running the same command again after any failure gives every row once. " +
+			"A path is local, file:///PATH, hdfs://NAMENODE/PATH or hdfs:///PATH. Sizes are binary: 256M is 256 MiB.",
+		UsageText: "orcfan run --key 'dt=date(event_time)' --mode append -o out 'landing/*.csv.gz'\n" +
+			"orcfan run --schema @events.schema --key biz_type -o hdfs:///warehouse/events logs/\n" +
+			"orcfan run --partition dt=20181122 --key app_id --mode replace -o out landing/20181122/\n" +
+			"orcfan run --job outputs.yaml logs/",
+		Flags:  withCommonFlags(runFlags()...),
+		Action: run,
+	}
+}
+
+func run(c *cli.Context) error {
+	spec, err := specOf(c)
+	if err != nil {
+		return err
+	}
+	if c.NArg() > 0 {
+		spec.Inputs = c.Args().Slice()
+	}
+	spec.Stdin = c.App.Reader
+	if !c.Bool("dry-run") {
+		return runJob(c, spec, job.Run)
+	}
+	spec.Progress = &job.Progress{Note: func(message string) { notef(c, "%s", message) }}
+	limitMemory(spec.Memory)
+	preview, err := job.DryRun(c.Context, spec)
+	if err != nil {
+		return err
+	}
+	return printResult(c, preview, previewOf(spec, preview).write)
+}
+
+// runJob shows a job's progress and then its summary.
+func runJob(c *cli.Context, spec job.Spec, do func(context.Context, job.Spec) (*job.Result, error)) error {
+	limitMemory(spec.Memory)
+	outliveReaders()
+	began := time.Now()
+	var stopMeter func()
+	spec.Progress, stopMeter = startMeter(c.App.ErrWriter)
+	result, err := do(c.Context, spec)
+	stopMeter()
+	if err != nil {
+		return err
+	}
+	// The job has committed, so a failure to say so must not give the exit code of one that has not.
+	_ = summaryOf(spec, result, time.Since(began)).write(c.App.ErrWriter)
+	if c.Bool("json") {
+		if err := printJSON(c, receiptOf(result)); err != nil {
+			notef(c, "orcfan: the job is committed, but its receipt could not be printed: %v", err)
+		}
+	}
+	return nil
+}
+
+// receiptOf stands in for the receipt of a compaction that found nothing to join.
+func receiptOf(result *job.Result) any {
+	if result.Receipt == nil {
+		return map[string]any{"version": 1, "state": "nothing_to_do", "files": []any{}}
+	}
+	return result.Receipt
+}

@@ -1,0 +1,227 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"orcfan/commit"
+	"orcfan/internal/table"
+	"orcfan/internal/table/ddl"
+	"orcfan/job"
+)
+
+// How much of a long list a summary shows. The receipt has all of it.
+const (
+	shownKeys     = 3
+	shownReplaced = 100
+	shownTwins    = 10
+	shownColumns  = 100
+)
+
+// summaryOf tells a person what a job did, and what to do next.
+func summaryOf(spec job.Spec, result *job.Result, took time.Duration) *sheet {
+	s, r := new(sheet), result.Receipt
+	switch {
+	case r == nil:
+		s.headline("Nothing to do: %s has no small files to join.", spec.Output)
+	case r.State == commit.AlreadyCommitted:
+		s.alreadyCommitted(spec, r)
+	default:
+		s.headline("Committed job %s to %s by %s, in %v.", r.JobID, spec.Output, r.Commit, roughly(took))
+		s.counts(r)
+		s.largestKeys(r.Files)
+	}
+	s.reading(result.Reading, false)
+	if r != nil && r.State == commit.Committed {
+		s.replaced(r.Replaced, true)
+		s.attempts(result)
+		s.nextSteps(spec, r)
+	}
+	return s
+}
+
+// previewOf tells a person what a job would do.
+func previewOf(spec job.Spec, p *job.Preview) *sheet {
+	s := new(sheet)
+	if p.Done != nil {
+		s.alreadyCommitted(spec, p.Done)
+		s.reading(p.Reading, true)
+		return s
+	}
+	s.headline("Dry run: nothing was written.")
+	s.line("input", "%s of %s, %s", counted(p.InputFiles, "file"), cmp.Or(p.Format, "nothing"), byteSize(p.InputBytes))
+	s.reading(p.Reading, true)
+	s.line("plan", "%s, splits of about %s, mode %s", counted(p.Workers, "worker"), byteSize(p.SplitSize), cmp.Or(spec.Mode, "error"))
+	for _, output := range p.Outputs {
+		keys := "with no key"
+		if len(output.Keys) > 0 {
+			keys = "by " + strings.Join(output.Keys, ", ")
+		}
+		s.line("output", "%s: %s %s", output.URL, output.Format, keys)
+		if output.Where != "" {
+			s.line("output", "  where %s", output.Where)
+		}
+		if output.Columns != nil {
+			s.line("output", "  columns %s", strings.Join(output.Columns.Names(), ", "))
+		}
+	}
+	s.replaced(p.Replaced, false)
+	return s
+}
+
+func (s *sheet) alreadyCommitted(spec job.Spec, r *commit.Receipt) {
+	s.headline("Nothing to do: job %s already committed this load to %s, at %s.", r.JobID, spec.Output, r.Finished.UTC().Format(time.RFC3339))
+}
+
+func (s *sheet) counts(r *commit.Receipt) {
+	s.line("rows", "%s", balance(r.Counts))
+	for _, output := range r.Outputs {
+		if output.Name != "" {
+			s.line("outputs", "%s: %s, in %s", output.Name, balance(output.Counts), counted(output.Keys, "key"))
+		}
+	}
+	var bytes int64
+	for _, file := range r.Files {
+		bytes += file.Bytes
+	}
+	s.line("files", "%s for %s, %s", counted(len(r.Files), "file"), counted(r.Keys, "key"), byteSize(bytes))
+}
+
+func balance(c commit.Counts) string {
+	text := fmt.Sprintf("%s in = %s written + %s rejected + %s filtered",
+		grouped(c.RowsIn), grouped(c.RowsWritten), grouped(c.RowsRejected), grouped(c.RowsFiltered))
+	if c.RowsIn != c.RowsWritten+c.RowsRejected+c.RowsFiltered { // a row may go to several outputs
+		text = strings.NewReplacer(" =", ",", " +", ",").Replace(text)
+	}
+	if c.ValuesNulled > 0 {
+		text += "; " + counted(c.ValuesNulled, "bad value") + " nulled"
+	}
+	return text
+}
+
+func (s *sheet) largestKeys(files []commit.File) {
+	rows, total := map[string]int64{}, int64(0)
+	for _, file := range files {
+		rows[file.Folder()] += file.Rows
+		total += file.Rows
+	}
+	if len(rows) < 2 {
+		return
+	}
+	folders := slices.SortedFunc(maps.Keys(rows), func(a, b string) int {
+		return cmp.Or(cmp.Compare(rows[b], rows[a]), cmp.Compare(a, b))
+	})
+	for _, folder := range folders[:min(len(folders), shownKeys)] {
+		s.line("largest", "%s: %s (%.0f%%)", folder, counted(rows[folder], "row"), 100*float64(rows[folder])/float64(total))
+	}
+}
+
+// reading shows the schema if it was inferred, or always for a preview.
+func (s *sheet) reading(r job.Reading, preview bool) {
+	label := "schema"
+	if r.Inferred {
+		label = "inferred"
+	}
+	switch {
+	case r.Schema == nil || !r.Inferred && !preview:
+	case len(r.Schema.Fields) > shownColumns && !preview:
+		s.line(label, "%s; --dry-run prints them", counted(len(r.Schema.Fields), "column"))
+	default:
+		s.line(label, "%s", r.Schema)
+	}
+	if skipped := skippedFiles(r.Skipped.Loaded, r.Skipped.Hidden, r.Skipped.BeingWritten, r.Skipped.ZeroByte); skipped != "" {
+		s.line("skipped", "%s", skipped)
+	}
+	for _, note := range r.Notes {
+		s.line("note", "%s", note)
+	}
+}
+
+// replaced lists the folders that lost files, those that lost the most rows first.
+func (s *sheet) replaced(folders []commit.Replaced, done bool) {
+	if len(folders) > shownReplaced {
+		loss := func(r commit.Replaced) int64 { return *cmp.Or(r.RowsBefore, new(int64)) - r.RowsAfter }
+		folders = slices.Clone(folders)
+		slices.SortStableFunc(folders, func(a, b commit.Replaced) int { return cmp.Compare(loss(b), loss(a)) })
+	}
+	label := "replaces"
+	if done {
+		label = "replaced"
+	}
+	for _, r := range folders[:min(len(folders), shownReplaced)] {
+		before := byteSize(r.Bytes)
+		if r.RowsBefore != nil {
+			before = counted(*r.RowsBefore, "row")
+		}
+		line := fmt.Sprintf("%s: %s in %s", cmp.Or(r.Folder, "."), before, counted(len(r.Files), "file"))
+		if done && r.Dropped {
+			line += " before, now dropped"
+		} else if done {
+			line += " before, " + counted(r.RowsAfter, "row") + " now"
+		}
+		s.line(label, "%s", line)
+	}
+	if rest := len(folders) - shownReplaced; rest > 0 {
+		s.line(label, "and %s more, which lose no more rows than these; --json lists all", grouped(rest))
+	}
+}
+
+func (s *sheet) attempts(result *job.Result) {
+	if a := result.Attempts; a.Aborted > 0 {
+		s.line("attempts", "%s started, %s committed, %s aborted", grouped(a.Started), grouped(a.Committed), grouped(a.Aborted))
+	}
+	for _, twin := range result.Twins[:min(len(result.Twins), shownTwins)] {
+		winner := "the first attempt"
+		if twin.Won {
+			winner = "the twin"
+		}
+		s.line("twins", "task %s was %s; %s won", twin.Task, twin.Reason, winner)
+	}
+	if rest := len(result.Twins) - shownTwins; rest > 0 {
+		s.line("twins", "and %s more", grouped(rest))
+	}
+}
+
+func (s *sheet) nextSteps(spec job.Spec, r *commit.Receipt) {
+	below := func(rel string) string { return strings.TrimSuffix(strings.TrimSuffix(spec.Output, "/")+"/"+rel, "/") }
+	if len(r.Rejects) > 0 {
+		s.line("rejects", "%s holds the rows and their reasons", below(path.Join(commit.RejectedDir, r.JobID)))
+	}
+	for _, output := range r.Outputs {
+		if what, flag := metastoreChange(r, output); what != "" {
+			url := below(output.Folder)
+			name := regexp.MustCompile(`\W`).ReplaceAllString(strings.ToLower(path.Base(url)), "_")
+			s.line("metastore", "to %s, run the output of (--dialect hive, spark or trino):", what)
+			s.line("metastore", "orcfan ddl --dialect trino --table %s%s %s", name, flag, shellWord(url))
+		}
+	}
+}
+
+// metastoreChange says what a metastore must be told of an output, and with which flag of ddl.
+func metastoreChange(r *commit.Receipt, output commit.Output) (what, flag string) {
+	shape, err := table.ShapeIn(r, output.Folder)
+	if err != nil || shape == nil || shape.Format != table.ORC || output.RowsWritten == 0 || r.Mode == commit.Compact {
+		return "", ""
+	}
+	if r.Seq == 1 {
+		return "declare the table and its partitions", ""
+	}
+	var changes []string
+	added, dropped := ddl.Changes(r, output.Folder)
+	if shape.New > 0 {
+		changes = append(changes, "add "+counted(shape.New, "column"))
+	}
+	if len(added) > 0 {
+		changes = append(changes, "add "+counted(len(added), "partition"))
+	}
+	if len(dropped) > 0 {
+		changes = append(changes, "drop "+counted(len(dropped), "partition")+" that queries would fail on")
+	}
+	return strings.Join(changes, " and "), " --last-job"
+}

@@ -1,0 +1,68 @@
+package cli
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+
+	"github.com/urfave/cli/v2"
+
+	"orcfan/hdfsout"
+	"orcfan/internal/table/verify"
+	"orcfan/storage"
+)
+
+func verifyCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "verify",
+		Usage:     "Decode every file of a table and compare it with the receipts",
+		ArgsUsage: "OUT",
+		Description: "Reads all that Hive, Spark and Trino would. A damaged, changed or missing file is a fault, " +
+			"whoever wrote the table, and gives exit code 3. Whole files from other writers, " +
+			"and partitions that were dropped whole, are listed but are no fault.",
+		UsageText: "orcfan verify hdfs:///warehouse/events\n" +
+			"orcfan verify --partition dt=20240301 hdfs:///warehouse/events",
+		Flags:  withCommonFlags(listFlag(ownFlags, "partition", "`NAME=VALUE` verify only this folder; repeat it for nested ones")),
+		Action: onTable(verifyTable),
+	}
+}
+
+func verifyTable(c *cli.Context, fsys storage.FS, dir string) error {
+	if _, _, err := hdfsout.PartitionFolder(c.StringSlice("partition"), "bare"); err != nil {
+		return usagef("%v", err)
+	}
+	report, err := verify.Run(c.Context, fsys, dir, c.StringSlice("partition"))
+	if err != nil {
+		return err
+	}
+	if err := printResult(c, report, func(w io.Writer) error { return writeReport(w, report) }); err != nil || report.OK {
+		return err
+	}
+	if report.Unfinished != "" {
+		return faultf("%s has %s while job %s is committing; wait for it or run orcfan recover, and verify again",
+			fsys.URL(dir), counted(len(report.Faults), "fault"), report.Unfinished)
+	}
+	return faultf("%s has %s; load the partitions again with --mode overwrite --force", fsys.URL(dir), counted(len(report.Faults), "fault"))
+}
+
+func writeReport(out io.Writer, report *verify.Report) error {
+	w := bufio.NewWriter(out)
+	for _, name := range report.Foreign {
+		fmt.Fprintf(w, "foreign    %s: whole, and in no receipt\n", name)
+	}
+	for _, name := range report.Unchecked {
+		fmt.Fprintf(w, "unchecked  %s: not ORC, and in no receipt\n", name)
+	}
+	for _, name := range report.Dropped {
+		fmt.Fprintf(w, "dropped    %s: the whole partition is gone\n", name)
+	}
+	for _, fault := range report.Faults {
+		fmt.Fprintf(w, "%-10s %s: %s\n", fault.Kind, fault.Path, fault.Detail)
+	}
+	if report.Unfinished != "" {
+		fmt.Fprintf(w, "Job %s has not finished its commit.\n", report.Unfinished)
+	}
+	fmt.Fprintf(w, "Read %s (%s, %s) against %s: %s.\n", counted(report.Files, "file"), counted(report.Rows, "row"),
+		byteSize(report.Bytes), counted(report.Receipts, "receipt"), counted(len(report.Faults), "fault"))
+	return w.Flush()
+}
