@@ -3,6 +3,7 @@ package job
 import (
 	"io"
 
+	"orcfan/schema"
 	"orcfan/storage"
 )
 
@@ -23,6 +24,8 @@ type Spec struct {
 	NoHeader bool    `yaml:"no-header"`
 	Encoding string  `yaml:"encoding"`
 	Timezone string  `yaml:"timezone"`
+	// DateOrder is dmy or mdy, for dates such as 01/02/2024.
+	DateOrder string `yaml:"date-order"`
 	// BadRows is fail, reject, skip or null.
 	BadRows string `yaml:"bad-rows"`
 	// MaxBadRows is a count such as "100" or a share such as "0.5%".
@@ -52,7 +55,8 @@ type Spec struct {
 	SplitSize Size   `yaml:"split-size"`
 	SpillDir  string `yaml:"spill-dir"`
 
-	// Engine is local or yarn. Queue and Hadoop, the -D settings, are for yarn.
+	// Engine is local or yarn, and Queue is YARN's. Hadoop overrides settings
+	// of the Hadoop configuration, as -D does.
 	Engine string            `yaml:"engine"`
 	Queue  string            `yaml:"queue"`
 	Hadoop map[string]string `yaml:"hadoop"`
@@ -62,6 +66,8 @@ type Spec struct {
 
 	// Mapper, if set, stands between the input and the outputs.
 	Mapper Mapper `yaml:"-" json:"-"`
+	// MapperTime is the unit of the times that Mapper gets; nanoseconds by default.
+	MapperTime schema.TimeUnit `yaml:"-" json:"-"`
 	// Stdin is what the input "-" reads; os.Stdin by default.
 	Stdin io.Reader `yaml:"-" json:"-"`
 	// FS, if set, holds every plain path in place of the local disk.

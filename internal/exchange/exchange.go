@@ -7,10 +7,9 @@
 package exchange
 
 import (
-	"cmp"
 	"encoding/binary"
-	"slices"
 
+	"orcfan/internal/deal"
 	"orcfan/internal/spill"
 )
 
@@ -129,27 +128,19 @@ func Divide(outputs []*Output, n int) []*Share {
 	for _, o := range outputs {
 		runs = append(runs, o.runs...)
 	}
-	var sizes [buckets]int64
-	var used []int
-	for bucket := range buckets {
+	all := make([]int, buckets)
+	for bucket := range all {
+		all[bucket] = bucket
+	}
+	var shares []*Share
+	for _, hand := range deal.Evenly(all, n, func(bucket int) (size int64) {
 		for _, r := range runs {
 			start, end := r.segment(bucket)
-			sizes[bucket] += end - start
+			size += end - start
 		}
-		if sizes[bucket] > 0 {
-			used = append(used, bucket)
-		}
+		return size
+	}) {
+		shares = append(shares, &Share{Bytes: hand.Weight, buckets: hand.Items, runs: runs})
 	}
-	slices.SortStableFunc(used, func(a, b int) int { return cmp.Compare(sizes[b], sizes[a]) })
-	shares := make([]*Share, min(n, len(used)))
-	for i := range shares {
-		shares[i] = &Share{runs: runs}
-	}
-	for _, bucket := range used {
-		s := slices.MinFunc(shares, func(a, b *Share) int { return cmp.Compare(a.Bytes, b.Bytes) })
-		s.buckets = append(s.buckets, bucket)
-		s.Bytes += sizes[bucket]
-	}
-	slices.SortStableFunc(shares, func(a, b *Share) int { return cmp.Compare(b.Bytes, a.Bytes) })
 	return shares
 }

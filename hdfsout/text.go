@@ -1,0 +1,86 @@
+package hdfsout
+
+import (
+	"encoding/binary"
+	"io"
+	"slices"
+
+	"orcfan/vector"
+)
+
+// Text is the Format of files of lines. Its batches have one column, the lines
+// without their endings.
+type Text struct {
+	// Extension comes before the codec's suffix, as ".csv" does.
+	Extension string
+	// Header, if any, is each file's first line.
+	Header []byte
+	Codec  TextCodec
+}
+
+// Suffix implements Format.
+func (f Text) Suffix() string { return f.Extension + f.Codec.suffix }
+
+// NewEncoder implements Format.
+func (f Text) NewEncoder() (Encoder, error) { return &textEncoder{pack: f.Codec.packer()}, nil }
+
+// NewJoiner implements Format.
+func (f Text) NewJoiner() (Joiner, error) {
+	j := new(textJoiner)
+	if len(f.Header) > 0 {
+		j.header = f.Codec.packer()(nil, append(slices.Clip(f.Header), '\n'))
+	}
+	return j, nil
+}
+
+// textEncoder makes stripes that are a count of lines, then the lines, packed.
+type textEncoder struct {
+	pack  packer
+	lines []byte
+	rows  int
+}
+
+func (e *textEncoder) Append(b *vector.Batch) error {
+	column := b.Columns[0]
+	lines := slices.Grow(e.lines, len(column.Data)+b.Len)
+	for row := range b.Len {
+		lines = append(append(lines, column.Bytes(row)...), '\n')
+	}
+	e.lines, e.rows = lines, e.rows+b.Len
+	return nil
+}
+
+func (e *textEncoder) Size() int { return len(e.lines) }
+func (e *textEncoder) Reset()    { e.lines, e.rows = e.lines[:0], 0 }
+
+func (e *textEncoder) Flush(dst []byte) ([]byte, error) {
+	defer e.Reset()
+	return e.pack(binary.LittleEndian.AppendUint64(dst, uint64(e.rows)), e.lines), nil
+}
+
+type textJoiner struct {
+	header     []byte
+	w          io.Writer
+	size, rows int64
+}
+
+func (j *textJoiner) Reset(w io.Writer) { j.w, j.size, j.rows = w, 0, 0 }
+func (j *textJoiner) Size() int64       { return j.size }
+func (j *textJoiner) Rows() int64       { return j.rows }
+func (j *textJoiner) Close() error      { return nil }
+
+func (j *textJoiner) AddStripe(stripe []byte) error {
+	if j.size == 0 {
+		if err := j.write(j.header); err != nil {
+			return err
+		}
+	}
+	j.rows += int64(binary.LittleEndian.Uint64(stripe))
+	return j.write(stripe[8:])
+}
+
+func (j *textJoiner) write(p []byte) error {
+	n, err := j.w.Write(p)
+	j.size += int64(n)
+	return err
+}

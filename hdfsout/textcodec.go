@@ -1,0 +1,97 @@
+package hdfsout
+
+import (
+	"bytes"
+	"encoding/binary"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/s2"
+	"github.com/klauspost/compress/zstd"
+	"github.com/pierrec/lz4/v4"
+
+	"orcfan/internal/suggest"
+)
+
+// TextCodec compresses text files as Hadoop does. The zero value does not compress.
+type TextCodec struct {
+	suffix    string
+	newPacker func() packer
+}
+
+// packer appends text to dst, in a form that may follow and be followed by more.
+type packer func(dst, text []byte) []byte
+
+var textCodecs = map[string]TextCodec{
+	"none":   {},
+	"zlib":   {".gz", newGzipPacker},
+	"gzip":   {".gz", newGzipPacker},
+	"zstd":   {".zst", newZstdPacker},
+	"snappy": {".snappy", newSnappyPacker},
+	"lz4":    {".lz4", newLZ4Packer},
+}
+
+// ParseTextCodec returns the codec of a name; "" is none.
+func ParseTextCodec(name string) (TextCodec, error) {
+	codec, ok := textCodecs[strings.ToLower(name)]
+	if !ok && name != "" {
+		return codec, fmt.Errorf("unknown compression %q%s", name, suggest.Hint(name, slices.Sorted(maps.Keys(textCodecs))))
+	}
+	return codec, nil
+}
+
+func (c TextCodec) packer() packer {
+	if c.newPacker == nil {
+		return func(dst, text []byte) []byte { return append(dst, text...) }
+	}
+	return c.newPacker()
+}
+
+// The libraries' errors are dropped below: the settings are fixed, and the
+// output is memory of the size that they ask for.
+
+func newGzipPacker() packer {
+	w := gzip.NewWriter(nil)
+	return func(dst, text []byte) []byte {
+		out := bytes.NewBuffer(dst)
+		w.Reset(out)
+		w.Write(text)
+		w.Close()
+		return out.Bytes()
+	}
+}
+
+func newZstdPacker() packer {
+	w, _ := zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(1<<20))
+	return func(dst, text []byte) []byte { return w.EncodeAll(text, dst) }
+}
+
+func newSnappyPacker() packer {
+	return hadoopBlocks(s2.MaxEncodedLen, func(out, block []byte) int { return len(s2.EncodeSnappy(out, block)) })
+}
+
+func newLZ4Packer() packer {
+	var c lz4.Compressor
+	return hadoopBlocks(lz4.CompressBlockBound, func(out, block []byte) int {
+		n, _ := c.CompressBlock(block, out)
+		return n
+	})
+}
+
+// hadoopBlocks frames a block codec: a plain length, a packed length, the block.
+func hadoopBlocks(bound func(int) int, compress func(out, block []byte) int) packer {
+	const blockSize = 128 << 10 // even packed, it fits Hadoop's 256 KiB buffers
+	return func(dst, text []byte) []byte {
+		for block := range slices.Chunk(text, blockSize) {
+			dst = slices.Grow(dst, 8+bound(len(block)))
+			n := compress(dst[len(dst)+8:cap(dst)], block)
+			dst = binary.BigEndian.AppendUint32(dst, uint32(len(block)))
+			dst = binary.BigEndian.AppendUint32(dst, uint32(n))
+			dst = dst[:len(dst)+n]
+		}
+		return dst
+	}
+}

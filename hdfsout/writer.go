@@ -1,0 +1,97 @@
+package hdfsout
+
+import (
+	"fmt"
+	"path"
+
+	"orcfan/vector"
+)
+
+// WriterOptions says where a Writer's files go.
+type WriterOptions struct {
+	Uploader *Uploader
+	Create   Create
+	// JobID stands in each file's name, so that no two jobs' files clash.
+	JobID string
+	// FileSize is where a folder's file rolls.
+	FileSize int64
+}
+
+// Writer writes the folders of one output, one after another. A file or a
+// folder is made only when there are rows for it.
+type Writer struct {
+	WriterOptions
+	suffix  string
+	striper *Striper
+	joiner  Joiner
+
+	folder string
+	part   int
+	file   *upload
+}
+
+// NewWriter returns a Writer that encodes rows with striper, which is of the same format.
+func NewWriter(format Format, striper *Striper, options WriterOptions) (*Writer, error) {
+	joiner, err := format.NewJoiner()
+	return &Writer{WriterOptions: options, suffix: format.Suffix(), striper: striper, joiner: joiner}, err
+}
+
+// Begin starts a folder that the Writer has not had before.
+func (w *Writer) Begin(folder string) { w.folder, w.part = folder, 0 }
+
+// WriteRows adds rows to the folder.
+func (w *Writer) WriteRows(b *vector.Batch) error { return w.striper.Append(b, w.addStripe) }
+
+// WriteStripe adds rows that are already encoded.
+func (w *Writer) WriteStripe(stripe []byte) error {
+	if err := w.striper.Flush(w.addStripe); err != nil {
+		return err
+	}
+	return w.addStripe(stripe)
+}
+
+// End ends the folder. Its files are whole once the Uploader's Wait succeeds.
+func (w *Writer) End() error {
+	if err := w.striper.Flush(w.addStripe); err != nil {
+		return err
+	}
+	return w.closeFile()
+}
+
+// Abort gives up the open file, if any.
+func (w *Writer) Abort() {
+	w.striper.Reset()
+	if w.file != nil {
+		w.file.release()
+		w.file = nil
+	}
+}
+
+func (w *Writer) addStripe(stripe []byte) (err error) {
+	if w.file != nil && w.joiner.Size()+int64(len(stripe)) > w.FileSize {
+		if err := w.closeFile(); err != nil {
+			return err
+		}
+	}
+	if w.file == nil {
+		name := fmt.Sprintf("part-%05d-%s%s", w.part, w.JobID, w.suffix)
+		if w.file, err = w.Uploader.start(w.Create, path.Join(w.folder, name)); err != nil {
+			return err
+		}
+		w.part++
+		w.joiner.Reset(w.file)
+	}
+	return w.joiner.AddStripe(stripe)
+}
+
+func (w *Writer) closeFile() error {
+	if w.file == nil {
+		return nil
+	}
+	if err := w.joiner.Close(); err != nil {
+		return err
+	}
+	w.file.close(w.joiner.Rows())
+	w.file = nil
+	return nil
+}

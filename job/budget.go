@@ -1,0 +1,60 @@
+package job
+
+import "orcfan/speculative"
+
+const (
+	// DefaultMemory is a job's memory unless its Spec says otherwise.
+	DefaultMemory Size = 1 << 30
+	// MinMemory is the least that a job can be given.
+	MinMemory Size = 128 << 20
+
+	leastPerSlot = 20 << 20
+	mostPerSlot  = 200 << 20 // past this, more memory buys no speed
+)
+
+// budget divides a job's memory. All but Workers and Exchange are for each
+// running attempt.
+type budget struct {
+	Workers int
+	// Exchange is the pieces that stay in memory; the rest spill.
+	Exchange int
+	// Batch is the input that is parsed before its rows are grouped.
+	Batch int
+	// Stream is a split that must be held in memory, as one of standard input is.
+	Stream int
+	// Pile is the rows that a split task groups at once, or that a write task sorts.
+	Pile int
+	// Stripe is the most that an open stripe holds.
+	Stripe int
+	// HotKey is the least of a pile that earns a key a stripe of its own.
+	HotKey int
+}
+
+// newBudget runs fewer workers than it is asked to if memory is too short for them.
+func newBudget(memory Size, workers int, mode speculative.Mode) budget {
+	// The rest is for the program itself, for lists of keys and files, and for garbage.
+	usable := int(memory - memory/8 - 24<<20)
+	slots := func() int { return speculative.Options{Workers: workers, Mode: mode}.Slots() }
+	for workers > 1 && usable/slots() < leastPerSlot {
+		workers--
+	}
+	perSlot := min(usable/slots(), mostPerSlot)
+	return budget{
+		Workers:  workers,
+		Exchange: usable - slots()*perSlot,
+		Batch:    min(perSlot/24, 4<<20),
+		Stream:   perSlot / 6,
+		Pile:     perSlot * 2 / 5,
+		Stripe:   perSlot / 6,
+		HotKey:   min(perSlot/16, 4<<20),
+	}
+}
+
+// splitSize cuts an input into splits that about fill a pile, in a number that
+// keeps every worker busy to the end.
+func (b budget) splitSize(input int64) int64 {
+	const least = 1 << 20
+	round := int64(b.Workers)
+	rounds := input/(round*int64(b.Pile)) + 1
+	return max(input/(round*rounds)+1, least)
+}

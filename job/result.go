@@ -1,0 +1,75 @@
+package job
+
+import (
+	"fmt"
+
+	"orcfan/commit"
+	"orcfan/schema"
+	"orcfan/speculative"
+)
+
+// Result is what a job did. As JSON it is the receipt.
+type Result struct {
+	// Receipt is nil only if Compact found nothing to join.
+	*commit.Receipt
+	Reading `json:"-"`
+	// Twins are the attempts that raced a straggler.
+	Twins []speculative.Twin `json:"-"`
+}
+
+// Reading is how a job takes its input.
+type Reading struct {
+	Format string `json:"format,omitempty"`
+	// Schema is nil if there was nothing to read.
+	Schema *schema.Type `json:"schema,omitempty"`
+	// Inferred is set if any column's type was inferred from its values.
+	Inferred bool `json:"inferred"`
+	// Notes say what else the user should know, such as a title that was skipped.
+	Notes   []string `json:"notes,omitempty"`
+	Skipped Skipped  `json:"skipped"`
+}
+
+// Skipped counts the input files that a job does not read.
+type Skipped struct {
+	Hidden       int `json:"hidden"`
+	BeingWritten int `json:"being_written"`
+	ZeroByte     int `json:"zero_byte"`
+	// Loaded files are in the table already.
+	Loaded int `json:"loaded"`
+}
+
+// Preview is what a job would do.
+type Preview struct {
+	Reading
+	// Done is the receipt of an earlier job that has left this one nothing to do.
+	Done *commit.Receipt `json:"done,omitempty"`
+	// InputFiles and InputBytes are what there is to read.
+	InputFiles int   `json:"input_files"`
+	InputBytes int64 `json:"input_bytes"`
+	Workers    int   `json:"workers"`
+	// SplitSize is about how much text one task reads.
+	SplitSize int64           `json:"split_size"`
+	Outputs   []PreviewOutput `json:"outputs"`
+	// Replaced is what the job would take out of the table.
+	Replaced []commit.Replaced `json:"replaced,omitempty"`
+}
+
+// PreviewOutput is one table that a job would write.
+type PreviewOutput struct {
+	Name string `json:"name,omitempty"`
+	// URL is the folder that the keys' folders go in.
+	URL    string   `json:"url"`
+	Format string   `json:"format"`
+	Keys   []string `json:"keys"`
+	Where  string   `json:"where,omitempty"`
+	// Columns are those in the files; nil for text.
+	Columns *schema.Type `json:"columns,omitempty"`
+}
+
+// UsageError is a fault in a Spec. Nothing was written.
+type UsageError struct{ Err error }
+
+func (e *UsageError) Error() string { return e.Err.Error() }
+func (e *UsageError) Unwrap() error { return e.Err }
+
+func usagef(format string, args ...any) error { return &UsageError{fmt.Errorf(format, args...)} }

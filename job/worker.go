@@ -1,0 +1,76 @@
+package job
+
+import (
+	"orcfan/hdfsout"
+	"orcfan/vector"
+)
+
+const (
+	// linkSize is about the most rows, in bytes, that are packed or unpacked at
+	// once, so that they stay in the processor's cache.
+	linkSize = 256 << 10
+	// keptStripers is how many outputs' encoders a worker keeps warm.
+	keptStripers = 4
+)
+
+// worker runs one attempt after another, of either task, and keeps its buffers
+// between them.
+type worker struct {
+	*plan
+	splitter *splitter
+	encoders map[*output]*encoder
+	piece    []byte // the buffer of the exchange's Source
+}
+
+// encoder turns an output's pieces of rows into batches, and batches into stripes.
+type encoder struct {
+	*hdfsout.Striper
+	batch *vector.Batch
+}
+
+func (w *worker) encoderOf(o *output) (*encoder, error) {
+	if e := w.encoders[o]; e != nil {
+		return e, nil
+	}
+	if len(w.encoders)%keptStripers == 0 {
+		w.encoders = map[*output]*encoder{}
+	}
+	striper, err := hdfsout.NewStriper(o.format, o.stripeSize(w.budget, len(w.tables)))
+	if err != nil {
+		return nil, err
+	}
+	w.encoders[o] = &encoder{striper, vector.NewBatch(o.carried)}
+	return w.encoders[o], nil
+}
+
+// resetEncoders drops what a failed attempt may have left.
+func (w *worker) resetEncoders() {
+	for _, e := range w.encoders {
+		e.Reset()
+		e.batch.Truncate(0)
+	}
+}
+
+// unpack takes in rows in wire form, and hands them to use each time that about size bytes have gathered.
+func (e *encoder) unpack(rows []byte, size int, use func(*vector.Batch) error) error {
+	for len(rows) > 0 {
+		if rows = e.batch.Unpack(rows); e.batch.Size() >= size {
+			if err := e.drain(use); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// drain hands the gathered rows, if any, to use.
+func (e *encoder) drain(use func(*vector.Batch) error) error {
+	if e.batch.Len == 0 {
+		return nil
+	}
+	defer e.batch.Truncate(0)
+	return use(e.batch)
+}
+
+// linkSize is smaller for tiny files, which can roll only between batches.
+func (o *output) linkSize() int { return int(min(linkSize, o.FileSize/2+1)) }
