@@ -15,7 +15,8 @@ import (
 	"orcfan/storage/hdfs/internal/rpc"
 )
 
-// CheckFolder refuses erasure coding, encryption zones and missing permissions.
+// CheckFolder refuses erasure coding, missing permissions, and an encryption
+// zone whose keys orcfan cannot get.
 func (h *FS) CheckFolder(ctx context.Context, dir string) (err error) {
 	defer h.wrap(&err, "write to", dir)
 	status, err := h.status(ctx, dir)
@@ -25,17 +26,23 @@ func (h *FS) CheckFolder(ctx context.Context, dir string) (err error) {
 	if !isDir(status) {
 		return syscall.ENOTDIR
 	}
-	if err := unsupported(status); err != nil {
-		return err
+	if status.Has("ecPolicy") {
+		return errErasureCoded
 	}
 	if _, err := h.call(ctx, "checkAccess", message.Fields{"path": dir, "mode": "WRITE_EXECUTE"}); err != nil {
 		return err
 	}
-	// If the NameNode will not say, Create still refuses each encrypted file.
-	if reply, err := h.call(ctx, "getEZForPath", message.Fields{"src": dir}); err == nil && reply.Has("zone") {
-		return errEncrypted
+	if zone, found := h.zoneOf(ctx, dir); found {
+		return h.keys.Supports(zone.Text("suite"))
 	}
 	return nil
+}
+
+// zoneOf returns the EncryptionZoneProto around a name. A NameNode that will
+// not say has none, as far as it matters: each encrypted file says so itself.
+func (h *FS) zoneOf(ctx context.Context, name string) (zone message.Message, found bool) {
+	reply, err := h.call(ctx, "getEZForPath", message.Fields{"src": name})
+	return reply.Get("zone"), err == nil && reply.Has("zone")
 }
 
 // Chmod sets the permission bits and the sticky bit.

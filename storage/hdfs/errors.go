@@ -22,8 +22,6 @@ var (
 	errErasureCoded = storage.Permanent(errors.New("it is erasure-coded, which orcfan does not support; " +
 		"use a replicated folder (hdfs ec -setPolicy -replicate -path FOLDER), and copy existing files into it with hdfs dfs -cp"))
 
-	errEncrypted = storage.Permanent(errors.New("it is in an encryption zone, which orcfan does not support; use a folder outside the zone"))
-
 	errBeingWritten = storage.Permanent(errors.New("it is still open for writing, so its end is not known; " +
 		"wait for its writer or, if that has died, run hdfs debug recoverLease -path FILE"))
 )
@@ -74,6 +72,9 @@ func translate(e *rpc.RemoteError) error {
 	if strings.Contains(e.Message, "destination directory is not empty") {
 		return fs.ErrExist
 	}
+	if strings.Contains(e.Message, "encryption zone") {
+		return storage.Permanent(fmt.Errorf("%w; keep a whole table in one zone", e))
+	}
 	return e
 }
 
@@ -82,16 +83,4 @@ func (h *FS) wrap(err *error, op, name string) {
 	if *err != nil && *err != io.EOF {
 		*err = &fs.PathError{Op: op, Path: h.URL(name), Err: *err}
 	}
-}
-
-// unsupported refuses a file or a folder, or a file's blocks, of a kind that
-// would be read or written wrongly.
-func unsupported(m message.Message) error {
-	switch {
-	case m.Has("ecPolicy"):
-		return errErasureCoded
-	case m.Has("fileEncryptionInfo"):
-		return errEncrypted
-	}
-	return nil
 }

@@ -2,10 +2,12 @@
 //
 // Names and the life of a file are settled here, in calls to the NameNode that
 // outlast lost replies and failovers (internal/rpc, internal/login). Blocks
-// travel through colinmarc/hdfs (internal/datanode).
+// travel through colinmarc/hdfs (internal/datanode), encrypted where they
+// lie in an encryption zone (internal/kms).
 package hdfs
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -19,15 +21,17 @@ import (
 	"orcfan/storage"
 	"orcfan/storage/hdfs/hadoopconf"
 	"orcfan/storage/hdfs/internal/datanode"
+	"orcfan/storage/hdfs/internal/kms"
 	"orcfan/storage/hdfs/internal/login"
 	"orcfan/storage/hdfs/internal/message"
 	"orcfan/storage/hdfs/internal/rpc"
 )
 
+// WaitSetting is the Hadoop setting that bounds the wait for a NameNode.
+const WaitSetting = "orcfan.namenode.wait.seconds"
+
 const (
-	// waitSetting bounds the wait for a NameNode. It must stay below the ten
-	// minutes for which a NameNode recognises a repeated call.
-	waitSetting          = "orcfan.namenode.wait.seconds"
+	// The wait stays below the ten minutes for which a NameNode recognises a repeated call.
 	defaultWait, maxWait = 300, 540
 	// A cluster that has never answered is more likely misspelt than restarting.
 	firstWait, firstWaitIfConfigured = 2 * time.Second, 30 * time.Second
@@ -49,6 +53,7 @@ type FS struct {
 	rpc      rpc.Options
 	nameNode *rpc.Client
 	nodes    *datanode.Nodes
+	keys     *kms.Client
 	settings Settings
 
 	holder     string // the name under which the NameNode leases us files
@@ -71,15 +76,10 @@ type Settings struct {
 	Trash bool
 }
 
-// Connect logs in to a cluster.
-func Connect(ctx context.Context, config *hadoopconf.Config, cluster hadoopconf.Cluster, options Options) (*FS, error) {
-	h := &FS{cluster: cluster, holder: "orcfan_" + rand.Text()}
-	wait, waitErr := config.Number(waitSetting, defaultWait)
+func rpcOptions(config *hadoopconf.Config, cluster hadoopconf.Cluster, options Options) (rpc.Options, error) {
+	wait, waitErr := config.Number(WaitSetting, defaultWait)
 	timeout, timeoutErr := milliseconds(config, "ipc.client.rpc-timeout.ms")
-	if err := errors.Join(waitErr, timeoutErr); err != nil {
-		return nil, err
-	}
-	h.rpc = rpc.Options{
+	o := rpc.Options{
 		Addresses: cluster.NameNodes,
 		Identity:  &login.Identity{Config: config, Cluster: cluster, Keytab: options.Keytab, Principal: options.Principal},
 		Timeout:   timeout,
@@ -88,7 +88,17 @@ func Connect(ctx context.Context, config *hadoopconf.Config, cluster hadoopconf.
 		Notify:    options.Notify,
 	}
 	if cluster.Configured {
-		h.rpc.FirstWait = min(firstWaitIfConfigured, h.rpc.Wait)
+		o.FirstWait = firstWaitIfConfigured
+	}
+	o.FirstWait = min(o.FirstWait, o.Wait)
+	return o, errors.Join(waitErr, timeoutErr)
+}
+
+// Connect logs in to a cluster.
+func Connect(ctx context.Context, config *hadoopconf.Config, cluster hadoopconf.Cluster, options Options) (_ *FS, err error) {
+	h := &FS{cluster: cluster, holder: "orcfan_" + rand.Text()}
+	if h.rpc, err = rpcOptions(config, cluster, options); err != nil {
+		return nil, err
 	}
 	h.nameNode = rpc.NewClient(h.rpc)
 	if err := h.settle(ctx, config); err != nil {
@@ -143,6 +153,8 @@ func (h *FS) settle(ctx context.Context, config *hadoopconf.Config) error {
 		nodes.Protection = level.String()
 	}
 	h.nodes = datanode.New(nodes)
+	provider := cmp.Or(server.Text("keyProviderUri"), config.Get("hadoop.security.key.provider.path"), config.Get("dfs.encryption.key.provider.uri"))
+	h.keys = kms.NewClient(provider, h.rpc.Identity)
 	clientTrash := config.Get("fs.trash.interval")
 	h.settings = Settings{
 		User: session.User, Login: session.Source,
@@ -180,6 +192,7 @@ func (h *FS) URL(name string) string { return "hdfs://" + h.cluster.Name + name 
 // Close ends the connection to the NameNode.
 func (h *FS) Close() error {
 	h.stop()
+	h.keys.Close()
 	h.nameNode.Close()
 	return nil
 }

@@ -37,6 +37,7 @@ func infoOf(name string, status message.Message) storage.Info {
 		ModTime:      time.UnixMilli(status.Int("modification_time")),
 		Mode:         fs.FileMode(bits).Perm(),
 		Inode:        uint64(status.Int("fileId")),
+		Entries:      max(0, int(status.Int("childrenNum"))),
 		BeingWritten: status.Get("locations").Bool("underConstruction"),
 	}
 	if bits&stickyBit != 0 {
@@ -149,7 +150,11 @@ func (h *FS) Trash(ctx context.Context, name, origin string) (kept string, err e
 		return "", h.RemoveAll(ctx, name)
 	}
 	defer h.wrap(&err, "move to the trash", name)
-	current := path.Join("/user", h.nameNode.Session().ShortName(), ".Trash/Current")
+	user := h.nameNode.Session().ShortName()
+	current := path.Join("/user", user, ".Trash/Current")
+	if zone, found := h.zoneOf(ctx, name); found { // nothing leaves a zone
+		current = path.Join(zone.Text("path"), ".Trash", user, "Current")
+	}
 	kept = path.Join(current, origin)
 	// The place may be taken, or Current may just have become a checkpoint.
 	for try := int64(0); try < 5; try++ {

@@ -11,6 +11,7 @@ import (
 
 	"orcfan/storage"
 	"orcfan/storage/hdfs/internal/datanode"
+	"orcfan/storage/hdfs/internal/kms"
 	"orcfan/storage/hdfs/internal/message"
 	"orcfan/storage/hdfs/internal/rpc"
 )
@@ -33,6 +34,7 @@ type reader struct {
 	name string
 	// located is the NameNode's latest LocatedBlocksProto.
 	located message.Message
+	key     *kms.Key // nil outside encryption zones
 	closed  bool
 
 	stream  *datanode.Reader // nil between transfers
@@ -47,7 +49,11 @@ func (h *FS) Open(ctx context.Context, name string) (_ storage.File, err error) 
 	if err != nil {
 		return nil, err
 	}
-	return &reader{fs: h, ctx: ctx, name: name, located: located}, nil
+	key, err := h.keys.FileKey(ctx, located)
+	if err != nil {
+		return nil, err
+	}
+	return &reader{fs: h, ctx: ctx, name: name, located: located, key: key}, nil
 }
 
 func (h *FS) locate(ctx context.Context, name string, offset int64) (message.Message, error) {
@@ -60,8 +66,10 @@ func (h *FS) locate(ctx context.Context, name string, offset int64) (message.Mes
 		return located, fs.ErrNotExist
 	case located.Bool("underConstruction"):
 		return located, errBeingWritten
+	case located.Has("ecPolicy"):
+		return located, errErasureCoded
 	}
-	return located, unsupported(located)
+	return located, nil
 }
 
 // relocate fetches fresh locations and access tokens.
@@ -94,6 +102,7 @@ func (r *reader) ReadAt(p []byte, offset int64) (n int, err error) {
 		}
 		var got int
 		got, err = r.readSome(p[n:], offset+int64(n))
+		r.key.Crypt(p[n:n+got], offset+int64(n))
 		n += got
 	}
 	return n, err

@@ -12,6 +12,7 @@ import (
 
 	"orcfan/storage"
 	"orcfan/storage/hdfs/internal/datanode"
+	"orcfan/storage/hdfs/internal/kms"
 	"orcfan/storage/hdfs/internal/message"
 	"orcfan/storage/hdfs/internal/rpc"
 )
@@ -32,7 +33,9 @@ type writer struct {
 	fs   *FS
 	ctx  context.Context
 	name string
-	id   int64 // the inode, which follows the file through renames
+	id   int64    // the inode, which follows the file through renames
+	key  *kms.Key // nil outside encryption zones
+	size int64
 	err  error // the first one, which stays
 
 	head     *[headSize]byte  // nil once the writer has ended
@@ -53,24 +56,35 @@ func (h *FS) Create(ctx context.Context, name string) (_ storage.Writer, err err
 	if err != nil {
 		return nil, err
 	}
-	if err := unsupported(reply.Get("fs")); err != nil {
+	status := reply.Get("fs")
+	key, err := h.keys.FileKey(ctx, status)
+	if status.Has("ecPolicy") {
+		err = errErasureCoded
+	}
+	if err != nil {
 		return nil, errors.Join(err, h.delete(ctx, name, false))
 	}
 	h.writers.Add(1)
-	return &writer{fs: h, ctx: ctx, name: name, id: reply.Get("fs").Int("fileId"), head: heads.Get().(*[headSize]byte)}, nil
+	return &writer{fs: h, ctx: ctx, name: name, id: status.Int("fileId"), key: key, head: heads.Get().(*[headSize]byte)}, nil
 }
 
 func (w *writer) Write(p []byte) (n int, err error) {
 	defer w.fs.wrap(&err, "write", w.name)
 	for w.err = cmp.Or(w.err, w.ctx.Err()); n < len(p) && w.err == nil; {
 		part := p[n:][:min(int64(len(p)-n), w.fs.settings.BlockSize-w.filled)]
-		if w.stream == nil {
-			part = part[:copy(w.head[w.filled:], part)]
-		} else if err := w.stream.Write(part); err != nil {
-			w.err = w.pipelineFailed(err)
-			break
+		switch {
+		case w.stream == nil:
+			part = w.stage(part, w.head[w.filled:])
+		case w.key != nil: // the head has been sent, so its buffer is free
+			part = w.stage(part, w.head[:])
 		}
-		n += len(part)
+		if w.stream != nil {
+			if err := w.stream.Write(part); err != nil {
+				w.err = w.pipelineFailed(err)
+				break
+			}
+		}
+		n, w.size = n+len(part), w.size+int64(len(part))
 		if w.filled += int64(len(part)); w.filled == w.fs.settings.BlockSize {
 			w.err = w.finishBlock()
 		} else if w.filled == headSize && w.stream == nil {
@@ -78,6 +92,13 @@ func (w *writer) Write(p []byte) (n int, err error) {
 		}
 	}
 	return n, w.err
+}
+
+// stage copies the file's next bytes to a buffer, as they are to be stored.
+func (w *writer) stage(next, buffer []byte) []byte {
+	buffer = buffer[:copy(buffer, next)]
+	w.key.Crypt(buffer, w.size)
+	return buffer
 }
 
 // startBlock sends the head down a new pipeline, and down others if that fails.

@@ -149,7 +149,9 @@ func (c *Config) parse(data []byte, name string) error {
 			case "property":
 				err = c.readProperty(d, element)
 			case "include":
-				err = c.include(d, element, filepath.Dir(name))
+				if err := c.include(d, element, name); err != nil {
+					return err
+				}
 			}
 		}
 		if err != nil {
@@ -175,7 +177,7 @@ func (c *Config) readProperty(d *xml.Decoder, element xml.StartElement) error {
 
 // include reads the file that an xi:include names. If the file is missing, it
 // leaves the decoder inside the xi:fallback, whose settings then count.
-func (c *Config) include(d *xml.Decoder, element xml.StartElement, dir string) error {
+func (c *Config) include(d *xml.Decoder, element xml.StartElement, from string) error {
 	var name string
 	for _, attr := range element.Attr {
 		if attr.Name.Local == "href" {
@@ -183,24 +185,25 @@ func (c *Config) include(d *xml.Decoder, element xml.StartElement, dir string) e
 		}
 	}
 	if !filepath.IsAbs(name) {
-		name = filepath.Join(dir, name)
+		name = filepath.Join(filepath.Dir(from), name)
 	}
 	if exists(name) {
 		if err := c.readFile(filepath.Clean(name)); err != nil {
 			return err
 		}
-		return d.Skip()
+		d.Skip() // the decoder repeats an error at its next token
+		return nil
 	}
 	for {
 		token, err := d.Token()
 		if err != nil {
-			return err
+			return fmt.Errorf("%s: %w", from, err)
 		}
 		switch token.(type) {
 		case xml.StartElement:
 			return nil
 		case xml.EndElement:
-			return fmt.Errorf("it includes %s, which does not exist", name)
+			return fmt.Errorf("%s includes %s, which does not exist", from, name)
 		}
 	}
 }

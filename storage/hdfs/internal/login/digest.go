@@ -85,8 +85,8 @@ func (d *digest) proof(method string) string {
 	return fmt.Sprintf("%x", md5Of(fmt.Sprintf("%x:%s:00000001:%s:%s:%x", d.secret, d.nonce, d.clientNonce, qopNames[d.level], md5Of(a2))))
 }
 
-func (d *digest) Finish(final []byte) (Protection, Seal, error) {
-	if !hmac.Equal([]byte(directives(final)["rspauth"]), []byte(d.proof(""))) {
+func (d *digest) Finish(last []byte) (Protection, Seal, error) {
+	if !hmac.Equal([]byte(directives(last)["rspauth"]), []byte(d.proof(""))) {
 		return 0, nil, storage.Permanent(errors.New("the NameNode did not prove that it knows the delegation token"))
 	}
 	if d.level == Authentication {

@@ -21,11 +21,14 @@ import (
 	"github.com/jcmturner/gokrb5/v8/iana/flags"
 	"github.com/jcmturner/gokrb5/v8/iana/nametype"
 	"github.com/jcmturner/gokrb5/v8/keytab"
+	"github.com/jcmturner/gokrb5/v8/messages"
 	"github.com/jcmturner/gokrb5/v8/spnego"
 	"github.com/jcmturner/gokrb5/v8/types"
 
 	"orcfan/storage/hdfs/internal/message"
 )
+
+const principalSetting = "dfs.namenode.kerberos.principal"
 
 // aesTypes are the encryption types whose keys can seal a connection.
 var aesTypes = []int32{
@@ -39,49 +42,51 @@ type KDCError struct{ error }
 // byKerberos gets a ticket for the principal that the NameNode says it has,
 // which is how Hadoop's own client fills in _HOST.
 func (id *Identity) byKerberos(offer message.Message, accepted []Protection) (Session, error) {
+	t, err := id.ticketFor(offer.Text("protocol"), offer.Text("serverId"))
+	if err != nil {
+		return Session{}, err
+	}
+	defer t.client.Destroy()
+	if pattern := id.Config.Get(principalSetting + ".pattern"); pattern != "" {
+		flat := strings.NewReplacer("/", "\x00") // in Hadoop's patterns a star also matches a slash
+		if ok, _ := doublestar.Match(flat.Replace(pattern), flat.Replace(t.service)); !ok {
+			return Session{}, fmt.Errorf("the NameNode says that it is %s, which %s.pattern does not allow", t.service, principalSetting)
+		}
+	}
+	wanted := []int{gssapi.ContextFlagMutual, gssapi.ContextFlagSequence, gssapi.ContextFlagInteg, gssapi.ContextFlagConf}
+	request, err := spnego.NewKRB5TokenAPREQ(t.client, t.ticket, t.key, wanted, []int{flags.APOptionMutualRequired})
+	return Session{User: t.user, Source: t.source, Offer: offer, Mechanism: &gss{request: request, key: t.key, accepted: accepted}}, err
+}
+
+// serviceTicket lets a user in at one service. Its client must be destroyed.
+type serviceTicket struct {
+	client                *client.Client
+	ticket                messages.Ticket
+	key                   types.EncryptionKey
+	user, source, service string
+}
+
+func (id *Identity) ticketFor(kind, host string) (t serviceTicket, err error) {
 	conf, err := loadKrb5Conf()
 	if err != nil {
-		return Session{}, err
+		return t, err
 	}
-	service, err := id.servicePrincipal(conf, offer)
-	if err != nil {
-		return Session{}, err
-	}
+	_, realm, _ := strings.Cut(id.Config.Get(principalSetting), "@")
+	conf.DomainRealm[host] = cmp.Or(conf.ResolveRealm(host), realm, conf.LibDefaults.DefaultRealm)
 	open := id.fromCache
 	if id.Keytab != "" {
 		open = id.fromKeytab
 	}
-	krb, source, err := open(conf)
-	if err != nil {
-		return Session{}, err
+	if t.client, t.source, err = open(conf); err != nil {
+		return t, err
 	}
-	defer krb.Destroy()
-	user := krb.Credentials.CName().PrincipalNameString() + "@" + krb.Credentials.Realm()
-	ticket, key, err := krb.GetServiceTicket(service)
-	if err != nil {
-		return Session{}, explain(err, user, source, service)
+	t.user = t.client.Credentials.CName().PrincipalNameString() + "@" + t.client.Credentials.Realm()
+	t.service = kind + "/" + host + "@" + conf.DomainRealm[host]
+	if t.ticket, t.key, err = t.client.GetServiceTicket(kind + "/" + host); err != nil {
+		t.client.Destroy()
+		return t, t.explain(err)
 	}
-	wanted := []int{gssapi.ContextFlagMutual, gssapi.ContextFlagSequence, gssapi.ContextFlagInteg, gssapi.ContextFlagConf}
-	request, err := spnego.NewKRB5TokenAPREQ(krb, ticket, key, wanted, []int{flags.APOptionMutualRequired})
-	return Session{User: user, Source: source, Offer: offer, Mechanism: &gss{request: request, key: key, accepted: accepted}}, err
-}
-
-// servicePrincipal names the NameNode, and tells conf which realm it is in.
-func (id *Identity) servicePrincipal(conf *krb5Conf, offer message.Message) (string, error) {
-	const key = "dfs.namenode.kerberos.principal"
-	host := offer.Text("serverId")
-	service := offer.Text("protocol") + "/" + host
-	_, realm, _ := strings.Cut(id.Config.Get(key), "@")
-	realm = cmp.Or(conf.ResolveRealm(host), realm, conf.LibDefaults.DefaultRealm)
-	conf.DomainRealm[host] = realm
-	if pattern := id.Config.Get(key + ".pattern"); pattern != "" {
-		// In Hadoop's patterns a star also matches a slash.
-		flat := strings.NewReplacer("/", "\x00")
-		if ok, _ := doublestar.Match(flat.Replace(pattern), flat.Replace(service+"@"+realm)); !ok {
-			return "", fmt.Errorf("the NameNode says that it is %s@%s, which %s.pattern does not allow", service, realm, key)
-		}
-	}
-	return service, nil
+	return t, nil
 }
 
 func (id *Identity) fromKeytab(conf *krb5Conf) (*client.Client, string, error) {
@@ -203,18 +208,18 @@ func cacheFile(conf *krb5Conf) (string, error) {
 
 // explain says what a failed exchange with the KDC means. gokrb5 keeps only the
 // text of the errors that it wraps.
-func explain(err error, user, source, service string) error {
+func (t serviceTicket) explain(err error) error {
 	says := func(words ...string) bool {
 		return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(err.Error(), word) })
 	}
-	failed := fmt.Sprintf("Kerberos login of %s with %s failed", user, source)
+	failed := fmt.Sprintf("Kerberos login of %s with %s failed", t.user, t.source)
 	switch {
 	case says("KRB_AP_ERR_SKEW", "clock skew", "KRB_AP_ERR_TKT_NYV", "KDC_ERR_NEVER_VALID"):
 		return fmt.Errorf("%s: this machine's clock and the KDC's are too far apart; set both by NTP", failed)
 	case says("KDC_ERR_C_PRINCIPAL_UNKNOWN"):
 		return fmt.Errorf("%s: the KDC does not know that principal; check --principal and the realm", failed)
 	case says("KDC_ERR_S_PRINCIPAL_UNKNOWN"):
-		return fmt.Errorf("%s: the KDC does not know the NameNode's principal %s; check [domain_realm] in krb5.conf", failed, service)
+		return fmt.Errorf("%s: the KDC does not know the server's principal %s; check [domain_realm] in krb5.conf", failed, t.service)
 	case says("KDC_ERR_CLIENT_REVOKED", "KDC_ERR_KEY_EXPIRED", "KDC_ERR_NAME_EXP"):
 		return fmt.Errorf("%s: the account is locked or has expired; ask the KDC's administrator", failed)
 	case says("KDC_ERR_PREAUTH_FAILED", "keytab incorrect", "key not found in keytab"):

@@ -14,6 +14,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/colinmarc/hdfs/v2"
+
 	"orcfan/storage"
 	"orcfan/storage/hdfs/hadoopconf"
 	"orcfan/storage/hdfs/internal/message"
@@ -48,7 +50,7 @@ type Mechanism interface {
 	Answer(challenge []byte) ([]byte, error)
 	// Finish takes the data that came with the server's "success". It fails
 	// unless the server has proved itself. The Seal is nil at Authentication.
-	Finish(final []byte) (Protection, Seal, error)
+	Finish(last []byte) (Protection, Seal, error)
 }
 
 // Seal protects messages. Wrap and Unwrap may run at once, each in one goroutine.
@@ -62,11 +64,20 @@ var errTampered = errors.New("a message from the NameNode failed its integrity c
 // Begin chooses among the logins that a NameNode offers.
 func (id *Identity) Begin(offers []message.Message) (Session, error) {
 	session, err := id.begin(offers)
-	if err != nil && !errors.As(err, new(KDCError)) {
-		err = storage.Permanent(err)
-	}
-	return session, err
+	return session, final(err)
 }
+
+// final marks a failed login as permanent, unless only the KDC was away.
+func final(err error) error {
+	if errors.As(err, new(KDCError)) {
+		return err
+	}
+	return storage.Permanent(err)
+}
+
+func simpleUser() string { return cmp.Or(os.Getenv("HADOOP_USER_NAME"), hadoopconf.OSUser()) }
+
+func proxyUser() string { return os.Getenv("HADOOP_PROXY_USER") }
 
 func (id *Identity) begin(offers []message.Message) (Session, error) {
 	byMethod := map[string]message.Message{}
@@ -81,13 +92,17 @@ func (id *Identity) begin(offers []message.Message) (Session, error) {
 	if !secure {
 		return id.simple(byMethod["SIMPLE"])
 	}
-	if offer, ok := byMethod["TOKEN"]; ok && id.Keytab == "" {
-		if session, found, err := id.byToken(offer, accepted); found || err != nil {
-			return session, err
+	if offer, ok := byMethod["TOKEN"]; ok {
+		token, err := id.findToken(hdfs.HDFSDelegationTokenKind, "ha-hdfs:"+id.Cluster.Name, id.Cluster.NameNodes...)
+		if err != nil {
+			return Session{}, err
+		}
+		if token != nil {
+			return byToken(token, offer, accepted), nil
 		}
 	}
 	session, err := id.byKerberos(offer, accepted)
-	if proxy := os.Getenv("HADOOP_PROXY_USER"); proxy != "" {
+	if proxy := proxyUser(); proxy != "" {
 		session.Source += ", as a proxy by " + session.User
 		session.User, session.UserInfo = proxy, message.Fields{"effectiveUser": proxy}
 	}
@@ -99,12 +114,12 @@ func (id *Identity) simple(offer message.Message) (Session, error) {
 	if strings.EqualFold(id.Config.Get("hadoop.security.authentication"), "kerberos") && !id.Config.Bool(fallback) {
 		return Session{}, fmt.Errorf("the configuration asks for Kerberos, but this NameNode has none; if that is right, set %s to true", fallback)
 	}
-	user := cmp.Or(os.Getenv("HADOOP_USER_NAME"), hadoopconf.OSUser())
+	user := simpleUser()
 	if user == "" {
 		return Session{}, errors.New("this process's user has no name; set HADOOP_USER_NAME")
 	}
 	session := Session{User: user, Source: "simple authentication", Offer: offer, UserInfo: message.Fields{"effectiveUser": user}}
-	if proxy := os.Getenv("HADOOP_PROXY_USER"); proxy != "" {
+	if proxy := proxyUser(); proxy != "" {
 		session.Source += ", as a proxy by " + user
 		session.User, session.UserInfo = proxy, message.Fields{"effectiveUser": proxy, "realUser": user}
 	}

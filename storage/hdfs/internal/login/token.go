@@ -3,6 +3,7 @@ package login
 import (
 	"bytes"
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"net"
 	"os"
@@ -13,33 +14,46 @@ import (
 	"orcfan/storage/hdfs/internal/message"
 )
 
-// byToken logs in with this cluster's delegation token, if the process has one.
-func (id *Identity) byToken(offer message.Message, accepted []Protection) (session Session, found bool, err error) {
-	file := os.Getenv("HADOOP_TOKEN_FILE_LOCATION")
-	if file == "" {
-		return Session{}, false, nil
+const tokenFileVariable = "HADOOP_TOKEN_FILE_LOCATION"
+
+func byToken(token *hdfs.Token, offer message.Message, accepted []Protection) Session {
+	return Session{User: owner(token), Source: "the delegation token in " + os.Getenv(tokenFileVariable), Offer: offer, Mechanism: &digest{
+		user:     base64.StdEncoding.EncodeToString(token.Identifier),
+		password: base64.StdEncoding.EncodeToString(token.Password),
+		uri:      offer.Text("protocol") + "/" + offer.Text("serverId"),
+		accepted: accepted,
+	}}
+}
+
+// findToken returns the process's delegation token for a service, which it may
+// know by name or by one of its addresses, or nil. A keytab goes before it.
+func (id *Identity) findToken(kind, name string, addresses ...string) (*hdfs.Token, error) {
+	file := os.Getenv(tokenFileVariable)
+	if file == "" || id.Keytab != "" {
+		return nil, nil
 	}
 	data, err := os.ReadFile(file)
 	if err != nil {
-		return Session{}, false, fmt.Errorf("HADOOP_TOKEN_FILE_LOCATION: %w", err)
+		return nil, fmt.Errorf("%s: %w", tokenFileVariable, err)
 	}
 	tokens, err := parseTokens(data)
 	if err != nil {
-		return Session{}, false, fmt.Errorf("HADOOP_TOKEN_FILE_LOCATION names %s, which is no token file; make one with hdfs fetchdt", file)
+		return nil, fmt.Errorf("%s names %s, which is no token file; make one with hdfs fetchdt", tokenFileVariable, file)
 	}
-	for _, service := range id.serviceNames() {
-		i := slices.IndexFunc(tokens, func(t *hdfs.Token) bool { return t.Kind == hdfs.HDFSDelegationTokenKind && t.Service == service })
-		if i < 0 {
-			continue
+	names := append([]string{name}, addresses...)
+	for _, address := range addresses {
+		host, port, _ := net.SplitHostPort(address)
+		ips, _ := net.LookupHost(host) // a host that does not resolve matches by name alone
+		for _, ip := range ips {
+			names = append(names, ip+":"+port)
 		}
-		return Session{User: owner(tokens[i]), Source: "the delegation token in " + file, Offer: offer, Mechanism: &digest{
-			user:     base64.StdEncoding.EncodeToString(tokens[i].Identifier),
-			password: base64.StdEncoding.EncodeToString(tokens[i].Password),
-			uri:      offer.Text("protocol") + "/" + offer.Text("serverId"),
-			accepted: accepted,
-		}}, true, nil
 	}
-	return Session{}, false, nil
+	for _, token := range tokens {
+		if token.Kind == kind && slices.Contains(names, token.Service) {
+			return token, nil
+		}
+	}
+	return nil, nil
 }
 
 // parseTokens reads a token file in either of Hadoop's two forms.
@@ -67,21 +81,8 @@ func parseTokens(data []byte) (tokens []*hdfs.Token, err error) {
 // recoverAs turns the panic of a library's parser on a damaged file into an error.
 func recoverAs(err *error) {
 	if recover() != nil {
-		*err = fmt.Errorf("it is damaged")
+		*err = errors.New("it is damaged")
 	}
-}
-
-// serviceNames lists the labels that a token for this cluster may bear.
-func (id *Identity) serviceNames() []string {
-	names := append([]string{"ha-hdfs:" + id.Cluster.Name}, id.Cluster.NameNodes...)
-	for _, address := range id.Cluster.NameNodes {
-		host, port, _ := net.SplitHostPort(address)
-		ips, _ := net.LookupHost(host) // a NameNode that does not resolve matches by name alone
-		for _, ip := range ips {
-			names = append(names, ip+":"+port)
-		}
-	}
-	return names
 }
 
 // owner reads the first field of a token's identifier, after a version byte.

@@ -17,7 +17,7 @@ import (
 type Message struct{ m protoreflect.Message }
 
 // Fields gives values by field name: a string (which may name an enum value),
-// []byte, bool, int, int64, Message, Fields, or a []Message for a list.
+// []byte, bool, int, int64, Message, Fields, a []Message for a list, or nil.
 type Fields map[string]any
 
 // New returns a message of the named type, such as "hadoop.common.TokenProto".
@@ -72,6 +72,8 @@ func (m Message) fill(fields Fields) Message {
 
 func (m Message) set(field protoreflect.FieldDescriptor, value any) {
 	switch v := value.(type) {
+	case nil:
+		m.m.Clear(field)
 	case Fields:
 		Message{m.m.Mutable(field).Message()}.fill(v)
 	case Message:

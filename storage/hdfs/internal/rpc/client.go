@@ -187,7 +187,7 @@ func (c *Client) giveUp(waited time.Duration, cause error) error {
 	case errors.As(cause, new(login.KDCError)):
 		return cause
 	case !c.reached.Load():
-		return fmt.Errorf("no NameNode answers at %s: %w; check the host and the RPC port (often 8020 or 9000), or set HADOOP_CONF_DIR for a nameservice", addresses, cause)
+		return fmt.Errorf("%w at %s: %w; check the host and the RPC port (often 8020 or 9000), or set HADOOP_CONF_DIR for a nameservice", ErrUnreachable, addresses, cause)
 	}
 	return fmt.Errorf("gave up on the NameNode at %s after %v: %w", addresses, waited.Round(time.Second), cause)
 }

@@ -10,6 +10,9 @@ import (
 	"orcfan/storage/hdfs/internal/message"
 )
 
+// ErrUnreachable says that no NameNode has ever answered a Client.
+var ErrUnreachable = errors.New("no NameNode answers")
+
 var errHungUp = errors.New("the NameNode closed the connection")
 
 // RemoteError is an exception that the NameNode threw.

@@ -44,7 +44,8 @@ func (c *conn) handshake(identity *login.Identity) error {
 
 func (c *conn) authenticate() error {
 	offer, mechanism := c.session.Offer, c.session.Mechanism
-	request := message.Fields{"state": "INITIATE", "auths": []message.Message{offer}}
+	chosen := offer.With(message.Fields{"challenge": nil}) // the NameNode knows its offer only without it
+	request := message.Fields{"state": "INITIATE", "auths": []message.Message{chosen}}
 	if mechanism == nil { // a simple login gets no answer
 		return c.send(c.saslFrame(request))
 	}

@@ -1,0 +1,258 @@
+package hdfs_test
+
+import (
+	"bytes"
+	"fmt"
+	"io/fs"
+	"net"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"orcfan/internal/testenv"
+	"orcfan/storage"
+	"orcfan/storage/mount"
+	"orcfan/storage/storagetest"
+)
+
+func TestClientSettingsCount(t *testing.T) {
+	f := open(t, testenv.HDFS(t), mount.Options{Hadoop: settings{"fs.permissions.umask-mode": "u=rwx,g=rx,o="}})
+	f.mkdir("d")
+	f.put("f", nil)
+	for name, want := range map[string]fs.FileMode{"d": fs.ModeDir | 0o750, "f": 0o640} {
+		if info, err := f.Stat(t.Context(), f.at(name)); err != nil || info.Mode != want {
+			t.Errorf("%s has the mode %v, %v; want %v", name, info.Mode, err, want)
+		}
+	}
+}
+
+// access compares, by Java's getfacl, trees made in place with trees moved there.
+func (c secure) access(t *testing.T) {
+	f := c.folder(t, settings{"fs.permissions.umask-mode": "027", "dfs.replication": "2", "dfs.blocksize": "1m"})
+	f.mkdir("acl")
+	f.mkdir("foreign")
+	c.admin(t, "hdfs dfs -chgrp orcfan", f.at("acl"))
+	c.admin(t, "hdfs dfs -chgrp analysts", f.at("foreign"))
+	c.Run(t, "hdfs", "dfs", "-setfacl", "-m", "user:ann:rwx,default:user:bob:r-x,default:group:staff:rwx", f.at("acl"))
+	tree := func(name string) {
+		f.mkdir(name + "/sub")
+		f.put(name+"/sub/f", noise(1))
+	}
+	for _, dir := range []string{"acl", "foreign"} {
+		tree(dir + "/made")
+		tree("staged")
+		must(t, f.Inherit(t.Context(), f.at("staged"), f.at(dir)))
+		must(t, f.Rename(t.Context(), f.at("staged"), f.at(dir+"/moved")))
+	}
+	tree("acl/left")
+	must(t, f.Inherit(t.Context(), f.at("acl/left"), f.dir))
+	tree("plain")
+	f.mkdir("copy")
+	must(t, f.CopyAccess(t.Context(), f.at("copy"), f.at("acl")))
+
+	acls := map[string]string{}
+	for _, m := range regexp.MustCompile(`(?s)# file: (\S+)\n(.*?)\n\n`).FindAllStringSubmatch(c.Run(t, "hdfs", "dfs", "-getfacl", "-R", f.dir)+"\n", -1) {
+		acls[strings.TrimPrefix(m[1], f.dir+"/")] = m[2]
+	}
+	same := func(name, like string) {
+		if acls[name] != acls[like] || acls[like] == "" {
+			t.Errorf("%s has\n%s\nbut %s has\n%s", name, acls[name], like, acls[like])
+		}
+	}
+	same("copy", "acl")
+	for _, name := range []string{"", "/sub", "/sub/f"} {
+		same("acl/moved"+name, "acl/made"+name)
+		// Neither the cluster's group nor the analysts have orcfan as a member.
+		if got := acls["acl/left"+name]; strings.Contains(got, "bob") || strings.Contains(got, "default:") {
+			t.Errorf("acl/left%s kept\n%s", name, got)
+		}
+		if got := acls["foreign/moved"+name]; !strings.Contains(got, "group:analysts:r-") || !strings.Contains(got, "group::---") {
+			t.Errorf("the analysts are not the only group to read foreign/moved%s:\n%s", name, got)
+		}
+	}
+	if got := c.Run(t, "hdfs", "dfs", "-stat", "%r %o", f.at("plain/sub/f")); got != "2 1048576\n" {
+		t.Errorf("replication and block size are %q", got)
+	}
+}
+
+func (c secure) trash(t *testing.T) {
+	f := c.folder(t, nil)
+	var places []string
+	for _, origin := range []string{"t", "t", "t/below"} {
+		f.put("f", []byte(origin))
+		kept, err := f.Trash(t.Context(), f.at("f"), f.at(origin))
+		must(t, err)
+		if data, err := storage.ReadFile(t.Context(), f, kept); err != nil || string(data) != origin || slices.Contains(places, kept) {
+			t.Errorf("%s holds %q, %v", kept, data, err)
+		}
+		places = append(places, kept)
+	}
+	if want := "/user/orcfan/.Trash/Current" + f.at("t"); places[0] != want {
+		t.Errorf("kept in %s, want %s", places[0], want)
+	}
+}
+
+func (c secure) quota(t *testing.T) {
+	f := c.folder(t, settings{"dfs.blocksize": "1m"})
+	c.admin(t, "hdfs dfsadmin -setSpaceQuota 4m", f.dir)
+	w, err := f.Create(t.Context(), f.at("f"))
+	must(t, err)
+	_, err = w.Write(noise(3 * megabyte))
+	refused(t, err, f.dir, "-setSpaceQuota")
+	refused(t, w.Close(), "quota")
+	c.admin(t, "hdfs dfsadmin -setQuota 2", f.dir)
+	refused(t, f.Mkdir(t.Context(), f.at("d")), f.dir, "-setQuota")
+}
+
+func (c secure) erasureCoding(t *testing.T) {
+	f := c.folder(t, nil)
+	c.admin(t, "hdfs ec -enablePolicy -policy XOR-2-1-1024k")
+	c.admin(t, "hdfs ec -setPolicy -policy XOR-2-1-1024k -path", f.dir)
+	c.Run(t, "hdfs", "dfs", "-put", "policies_test.go", f.at("striped"))
+	f.mkdir("below")
+	refused(t, f.CheckFolder(t.Context(), f.at("below")), "erasure-coded")
+	refused(t, f.tryPut("below/f", nil), "erasure-coded")
+	must(t, f.Remove(t.Context(), f.at("below"))) // so the refused file is gone
+	_, err := f.Open(t.Context(), f.at("striped"))
+	refused(t, err, "erasure-coded")
+}
+
+func freeAddress(t *testing.T) string {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	must(t, err)
+	defer listener.Close()
+	return fmt.Sprint("localhost:", listener.Addr().(*net.TCPAddr).Port)
+}
+
+// startKMS starts Hadoop's key management server, and does not wait for it.
+func (c secure) startKMS(t *testing.T, address string) {
+	dir := t.TempDir()
+	host, port, _ := net.SplitHostPort(address)
+	for file, values := range map[string]settings{
+		"core-site.xml": nil,
+		"kms-acls.xml": {
+			"hadoop.kms.blacklist.DECRYPT_EEK": "analyst",
+			"default.key.acl.MANAGEMENT":       "*", "default.key.acl.READ": "*",
+			"default.key.acl.GENERATE_EEK": "*", "default.key.acl.DECRYPT_EEK": "*",
+		},
+		"kms-site.xml": {
+			"hadoop.kms.http.host": host, "hadoop.kms.http.port": port,
+			"hadoop.kms.key.provider.uri":       "jceks://file@" + dir + "/keys",
+			"hadoop.kms.proxyuser.orcfan.hosts": "*", "hadoop.kms.proxyuser.orcfan.users": "*",
+			"hadoop.kms.authentication.type":               "kerberos",
+			"hadoop.kms.authentication.kerberos.keytab":    filepath.Join(c.Dir, "hadoop.keytab"),
+			"hadoop.kms.authentication.kerberos.principal": "HTTP/localhost",
+		},
+	} {
+		text := "<configuration>"
+		for name, value := range values {
+			text += fmt.Sprintf("<property><name>%s</name><value>%s</value></property>", name, value)
+		}
+		must(t, os.WriteFile(filepath.Join(dir, file), []byte(text+"</configuration>"), 0o600))
+	}
+	log, err := os.Create(filepath.Join(c.Dir, "logs", "kms.log"))
+	must(t, err)
+	defer log.Close()
+	server := c.Command("hadoop", "kms")
+	server.Env = append(server.Env, "HADOOP_OPTS=-Dkms.config.dir="+dir+" -Dkms.log.dir="+dir)
+	server.Stdout, server.Stderr = log, log
+	must(t, server.Start())
+	t.Cleanup(func() {
+		server.Process.Kill()
+		server.Wait()
+	})
+}
+
+func (c secure) encryptionZone(t *testing.T) {
+	f, data := c.folder(t, settings{"dfs.blocksize": "1m"}), noise(2*megabyte+5)
+	c.admin(t, "hadoop key create wide -size 256")
+	c.admin(t, "hdfs crypto -createZone -keyName wide -path", f.dir)
+	must(t, f.CheckFolder(t.Context(), f.dir))
+	storagetest.Run(t, f, f.dir)
+
+	f.put("ours", data)
+	if got := c.Run(t, "hdfs", "dfs", "-cat", f.at("ours")); got != string(data) {
+		t.Error("Java reads other bytes than were written")
+	}
+	c.Run(t, "hdfs", "dfs", "-cp", f.at("ours"), f.at("theirs"))
+	f.holds("theirs", data)
+	superuser := open(t, c.URL, mount.Options{Keytab: filepath.Join(c.Dir, "hadoop.keytab"), Principal: "hadoop/localhost"})
+	if raw, err := storage.ReadFile(t.Context(), superuser, "/.reserved/raw"+f.at("ours")); err != nil || len(raw) != len(data) || bytes.Contains(raw, data[:16]) {
+		t.Errorf("the stored bytes are not encrypted: %v", err)
+	}
+
+	t.Run("without the right to the key", func(t *testing.T) {
+		t.Setenv("HADOOP_PROXY_USER", "analyst")
+		_, err := open(t, c.URL, mount.Options{}).Open(t.Context(), f.at("ours"))
+		refused(t, err, "encryption zone", "wide", "analyst", "DECRYPT_EEK")
+	})
+	t.Run("by tokens", func(t *testing.T) {
+		c.useOnlyTokens(t, c.URL, "PROTOBUF")
+		open(t, f.URL(f.dir), mount.Options{}).holds("theirs", data)
+	})
+}
+
+func (c secure) safeMode(t *testing.T) {
+	notices := make(chan string, 100)
+	f := open(t, c.URL+"/safe", mount.Options{Notify: func(notice string) { notices <- notice }})
+	c.admin(t, "hdfs dfsadmin -safemode enter")
+	written := make(chan error, 1)
+	go func() { written <- f.tryPut("f", noise(1000)) }()
+	select {
+	case err := <-written:
+		t.Fatalf("did not wait: %v", err)
+	case notice := <-notices:
+		if !strings.Contains(notice, "safe mode") {
+			t.Errorf("the notice is %q", notice)
+		}
+	case <-time.After(time.Minute):
+		t.Error("waited without a notice")
+	}
+	c.admin(t, "hdfs dfsadmin -safemode leave")
+	must(t, <-written)
+	f.holds("f", noise(1000))
+}
+
+func (c secure) dataNodes(t *testing.T) {
+	data := noise(8 * megabyte)
+	everywhere := c.folder(t, settings{"dfs.replication": "4"})
+	everywhere.put("old", data)
+	reading, err := everywhere.Open(t.Context(), everywhere.at("old"))
+	must(t, err)
+	defer reading.Close()
+	got := make([]byte, len(data))
+	_, err = reading.ReadAt(got[:1000], 0)
+	must(t, err)
+	writing, err := everywhere.Create(t.Context(), everywhere.at("cut"))
+	must(t, err)
+	_, err = writing.Write(data[:megabyte])
+	must(t, err)
+
+	c.Control(t, "kill", "datanode1")
+	writing.Write(data[megabyte:]) // Close reports its error too
+	if err := writing.Close(); err == nil || storage.IsPermanent(err) || !strings.Contains(err.Error(), "does not answer") {
+		t.Errorf("losing a DataNode in mid-block gave %v, want an error to retry", err)
+	}
+	if dead := everywhere.DeadDataNodes(); len(dead) != 1 {
+		t.Errorf("the retry would avoid %v", dead)
+	}
+	// Each connection has to find out for itself, wherever the node stands in its pipeline.
+	for i := range 8 {
+		f := c.folder(t, nil)
+		f.put("f", data[:1<<(14+i)])
+		f.holds("f", data[:1<<(14+i)])
+	}
+
+	c.Control(t, "kill", "datanode2")
+	c.Control(t, "kill", "datanode3")
+	if _, err := reading.ReadAt(got[1000:], 1000); err != nil || !bytes.Equal(got, data) {
+		t.Errorf("reading on from the last replica gave other bytes, or %v", err)
+	}
+	for range 4 {
+		open(t, everywhere.URL(everywhere.dir), mount.Options{}).holds("old", data)
+	}
+}
