@@ -1,8 +1,10 @@
 package orcwriter
 
 import (
-	"bytes"
+	"encoding/binary"
 	"hash/maphash"
+	"math/bits"
+	"math/rand/v2"
 
 	"orcfan/internal/orc/chunk"
 )
@@ -12,10 +14,15 @@ type dictionary struct {
 	data  []byte
 	ends  []uint32 // word i is data[ends[i]:ends[i+1]]
 	slots []uint64 // open addressing: 32 bits of a word's hash, then its id plus 1
+
+	prefetched byte // keeps the compiler from dropping the loads
 }
 
-// The seed shows nowhere in a file, because the words are sorted before they are written.
-var hashSeed = maphash.MakeSeed()
+// The seeds show nowhere in a file, because the words are sorted before they are written.
+var (
+	longSeed   = maphash.MakeSeed()
+	shortSeeds = [2]uint64{rand.Uint64(), rand.Uint64()}
+)
 
 // A reader keeps a whole dictionary in memory.
 const (
@@ -32,58 +39,139 @@ func (d *dictionary) isFull() bool {
 
 func (d *dictionary) word(id uint32) []byte { return d.data[d.ends[id]:d.ends[id+1]] }
 
-// add appends the id of each value to ids.
-func (d *dictionary) add(ids []uint32, data []byte, offsets []int32) []uint32 {
-	d.reserve(len(offsets) - 1)
-	mask := uint64(len(d.slots) - 1)
-	for i, end := range offsets[1:] {
-		value := data[offsets[i]:end]
-		hash := maphash.Bytes(hashSeed, value) >> 32
-		at := hash & mask
-		for slot := d.slots[at]; slot>>32 != hash || slot == 0 || !bytes.Equal(d.word(uint32(slot)-1), value); slot = d.slots[at] {
+// add appends the id of each value to ids. It may use and grow the spare buffer.
+func (d *dictionary) add(ids []uint32, data []byte, offsets []int32, spare *[]uint64) []uint32 {
+	n := len(offsets) - 1
+	d.reserve(n, spare)
+	ids = resize(ids, len(ids)+n)
+	added := ids[len(ids)-n:] // hashes at first
+	hashValues(added, data, offsets)
+	if len(d.data)+8*len(d.slots) > cachedBytes {
+		d.prefetch(added)
+	}
+	slots, mask := d.slots, uint32(len(d.slots)-1)
+	for i, hash := range added {
+		start, end := int(offsets[i]), int(offsets[i+1])
+		for at := hash & mask; ; at = (at + 1) & mask {
+			slot := slots[at]
 			if slot == 0 {
-				d.slots[at] = hash<<32 | uint64(len(d.ends))
-				d.data = append(d.data, value...)
+				added[i] = uint32(d.len())
+				slots[at] = uint64(hash)<<32 | uint64(len(d.ends))
+				d.data = appendValue(d.data, data, start, end)
 				d.ends = append(d.ends, uint32(len(d.data)))
 				break
 			}
-			at = (at + 1) & mask
+			if uint32(slot>>32) != hash {
+				continue
+			}
+			id := uint32(slot) - 1
+			from, to := int(d.ends[id]), int(d.ends[id+1])
+			if length := end - start; length <= shortValue && start+shortValue <= len(data) && from+shortValue <= cap(d.data) {
+				a, b, keep := (*[shortValue]byte)(data[start:]), (*[shortValue]byte)(d.data[from:from+shortValue]), &shortMasks[length]
+				if (load(a[:])^load(b[:]))&keep[0]|(load(a[8:])^load(b[8:]))&keep[1]|uint64(to-from-length) != 0 {
+					continue
+				}
+			} else if string(data[start:end]) != string(d.data[from:to]) {
+				continue
+			}
+			added[i] = id
+			break
 		}
-		ids = append(ids, uint32(d.slots[at])-1)
 	}
 	return ids
 }
 
-// reserve makes room for n more words, with half of the slots to spare.
-func (d *dictionary) reserve(n int) {
-	size := max(len(d.slots), 8)
-	for size < 2*(d.len()+n) {
-		size *= 2
+// Values of up to shortValue bytes are handled as two words, with no branch on their length.
+const shortValue = 16
+
+var shortMasks = func() (masks [shortValue + 1][2]uint64) {
+	for n := range masks {
+		masks[n] = [2]uint64{1<<(8*min(n, 8)) - 1, 1<<(8*max(n-8, 0)) - 1}
 	}
-	if size == len(d.slots) {
-		return
+	return masks
+}()
+
+func load(b []byte) uint64 { return binary.LittleEndian.Uint64(b) }
+
+// appendValue appends data[start:end].
+func appendValue(dst, data []byte, start, end int) []byte {
+	if at := len(dst); end-start <= shortValue && start+shortValue <= len(data) && at+shortValue <= cap(dst) {
+		value := [shortValue]byte(data[start:])
+		*(*[shortValue]byte)(dst[at : at+shortValue]) = value
+		return dst[:at+end-start]
 	}
-	old := append([]uint64(nil), d.slots...)
-	d.slots = resize(d.slots, size)
-	clear(d.slots)
-	mask := uint64(size - 1)
-	for _, slot := range old {
-		if slot != 0 {
-			at := slot >> 32 & mask
-			for d.slots[at] != 0 {
-				at = (at + 1) & mask
-			}
-			d.slots[at] = slot
+	return append(dst, data[start:end]...)
+}
+
+func hashValues(hashes []uint32, data []byte, offsets []int32) {
+	var padded [shortValue]byte
+	for i := range hashes {
+		start, end := int(offsets[i]), int(offsets[i+1])
+		if end-start > shortValue {
+			hashes[i] = uint32(maphash.Bytes(longSeed, data[start:end]))
+			continue
 		}
+		value, keep := &padded, &shortMasks[end-start]
+		if start+shortValue <= len(data) {
+			value = (*[shortValue]byte)(data[start:])
+		} else {
+			copy(padded[:], data[start:end])
+		}
+		high, low := bits.Mul64(load(value[:])&keep[0]^shortSeeds[0], load(value[8:])&keep[1]^shortSeeds[1])
+		hashes[i] = uint32((high ^ low + uint64(end-start)) * 0x9e3779b97f4a7c15 >> 32)
 	}
 }
 
-// appendWords appends words and their lengths, until the ids end or a chunk's worth is appended.
+// cachedBytes is about how much of a dictionary stays in the processor's cache among the other columns.
+const cachedBytes = 64 << 10
+
+// prefetch reads what the search for each hash will read first. With no branch
+// between them, the processor waits for many of these loads at once.
+func (d *dictionary) prefetch(hashes []uint32) {
+	mask, sum := uint32(len(d.slots)-1), byte(0)
+	var found [pieceRows]uint32
+	for i, hash := range hashes {
+		found[i%pieceRows] = uint32(d.slots[hash&mask])
+	}
+	for i, next := range found[:len(hashes)] {
+		found[i] = d.ends[next]
+	}
+	for _, end := range found[:len(hashes)] {
+		if int(end) < len(d.data) {
+			sum += d.data[end]
+		}
+	}
+	d.prefetched = sum
+}
+
+// reserve makes room for n more words, with half of the slots to spare.
+func (d *dictionary) reserve(n int, spare *[]uint64) {
+	if 2*(d.len()+n) <= len(d.slots) {
+		return
+	}
+	*spare = resize(*spare, d.len()+1)
+	used, count := *spare, uint32(0)
+	for _, slot := range d.slots {
+		used[count], count = slot, count+-uint32(slot)>>31
+	}
+	d.slots = resize(d.slots[:0], 2<<bits.Len(uint(d.len()+n)))
+	clear(d.slots)
+	mask := uint64(len(d.slots) - 1)
+	for _, slot := range used[:count] {
+		at := slot >> 32 & mask
+		for d.slots[at] != 0 {
+			at = (at + 1) & mask
+		}
+		d.slots[at] = slot
+	}
+}
+
+// appendWords appends words and their lengths, until the ids end or a good part of a chunk is appended.
 func (d *dictionary) appendWords(dst []byte, lengths []int64, ids []uint32) ([]byte, []int64) {
 	limit := len(dst) + chunk.BlockSize/4
 	for _, id := range ids {
-		word := d.word(id)
-		if dst, lengths = append(dst, word...), append(lengths, int64(len(word))); len(dst) >= limit {
+		start, end := int(d.ends[id]), int(d.ends[id+1])
+		if dst, lengths = appendValue(dst, d.data, start, end), append(lengths, int64(end-start)); len(dst) >= limit {
 			break
 		}
 	}

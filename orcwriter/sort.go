@@ -74,7 +74,7 @@ func (d *dictionary) loadKeys(keys []uint64, depth int) (differences uint64, lon
 
 // prefixAt returns the first eight bytes of data[start:end], padded with zeros, as a number that sorts as they do.
 func prefixAt(data []byte, start, end int) uint64 {
-	if start+8 > cap(data) {
+	if start+8 > len(data) {
 		var padded [8]byte
 		copy(padded[:], data[start:end])
 		return binary.BigEndian.Uint64(padded[:])

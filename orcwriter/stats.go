@@ -76,21 +76,18 @@ func (s *stats) addSum(v decimal128.Num) {
 
 // addIntegers takes a piece of one or more values.
 func (s *stats) addIntegers(values []int64) {
-	low, high := rle.MinMax(values)
+	low, high, sum := rle.Summarize(values)
 	s.addBounds(fromInt(low), fromInt(high))
-	var sum, carries int64
-	if low > math.MinInt64/pieceRows && high < math.MaxInt64/pieceRows {
+	if low < math.MinInt64/pieceRows || high > math.MaxInt64/pieceRows {
+		// The sum may have wrapped, so the upper halves are added apart.
+		var upper int64
 		for _, v := range values {
-			sum += v
+			upper += v >> 32
 		}
-		s.addSum(fromInt(sum))
-		return
-	}
-	for _, v := range values {
-		sum, carries = sum+int64(uint32(v)), carries+v>>32
+		s.addSum(decimal128.New(upper>>32, uint64(upper<<32)))
+		sum -= upper << 32
 	}
 	s.addSum(fromInt(sum))
-	s.addSum(decimal128.New(carries>>32, uint64(carries<<32)))
 }
 
 // floatKey maps floats to integers in Java's order: -0 below 0, and math.NaN above all.
@@ -101,7 +98,7 @@ func keyFloat(key int64) float64 { return math.Float64frombits(uint64(flipNegati
 func flipNegative(v int64) int64 { return v ^ int64(uint64(v>>63)>>1) }
 
 func (s *stats) addFloats(keys []int64, sum float64) {
-	low, high := rle.MinMax(keys)
+	low, high, _ := rle.Summarize(keys)
 	s.addBounds(fromInt(low), fromInt(high))
 	s.floatSum += sum
 }

@@ -7,6 +7,7 @@ import (
 
 	"orcfan/internal/orc/bloom"
 	"orcfan/internal/orc/meta"
+	"orcfan/internal/orc/rle"
 	"orcfan/schema"
 	"orcfan/vector"
 )
@@ -109,7 +110,7 @@ func (t *texts) add(data []byte, offsets []int32, lengths []int64) {
 		t.addDirect(data, offsets, lengths, c.stats())
 		return
 	}
-	t.ids = t.words.add(t.ids, data, offsets)
+	t.ids = t.words.add(t.ids, data, offsets, &c.sorter.spare)
 	if n := len(t.ids); n >= t.nextCheck || t.words.isFull() {
 		// Values drawn evenly from a set that is worth a dictionary repeat about this often by now.
 		expected := min(minRepeatShare, minRepeatShare*float64(n)/16_000)
@@ -192,11 +193,10 @@ func (t *texts) finish() meta.Encoding {
 	}
 	t.eachPiece(t.indexes.startGroup, func(ids []uint32, s *stats) {
 		indexes := c.numbers[:len(ids)]
-		low, high := uint32(math.MaxUint32), uint32(0)
 		for i, id := range ids {
-			rank := ranks[id]
-			indexes[i], low, high = int64(rank), min(low, rank), max(high, rank)
+			indexes[i] = int64(ranks[id])
 		}
+		low, high, _ := rle.Summarize(indexes)
 		s.addTextBounds(t.words.word(order[low]), t.words.word(order[high]))
 		t.indexes.write(indexes)
 	})

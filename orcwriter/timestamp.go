@@ -36,7 +36,7 @@ func (t *timestamps) write(v *vector.Column, rows selection) error {
 	for i, x := range values {
 		halves[i] = x.Seconds*2000 + int64(uint32(x.Nanos)/1e6+uint32(x.Nanos+999_999)/1e6)
 	}
-	low, high := rle.MinMax(halves)
+	low, high, _ := rle.Summarize(halves)
 	c.stats().addBounds(fromInt(low>>1), fromInt((high+1)>>1))
 	if c.wantsBloom {
 		for _, half := range halves {

@@ -38,7 +38,7 @@ func (w *bitWriter) finish() []byte {
 	return out
 }
 
-func encodeBytesGo(w *bitWriter, src []byte, codes *[symbolSlots]code) {
+func encodeBytesGo(w *bitWriter, src []byte, codes *codeTable) {
 	out, at, word, count := w.out, w.at, w.word, w.count
 	for ; len(src) >= 4; src = src[4:] {
 		a, b, c, d := &codes[src[0]], &codes[src[1]], &codes[src[2]], &codes[src[3]]
@@ -55,7 +55,7 @@ func encodeBytesGo(w *bitWriter, src []byte, codes *[symbolSlots]code) {
 	}
 }
 
-func encodeTokensGo(w *bitWriter, tokens []token, codes *[symbolSlots]code) {
+func encodeTokensGo(w *bitWriter, tokens []token, codes *codeTable) {
 	out, at, word, count := w.out, w.at, w.word, w.count
 	for ; len(tokens) >= 2; tokens = tokens[2:] {
 		a, b := &codes[tokens[0]%symbolSlots], &codes[tokens[1]%symbolSlots]

@@ -16,22 +16,44 @@ const (
 // A blockWriter writes each block in the shortest of the three types.
 type blockWriter struct {
 	bitWriter
-	huffman huffman
-	counts  codeCounts
-	lengths codeLengths
-	header  header
-	codes   [symbolSlots]code // by a token's symbol
-	end     code
+	counts              codeCounts
+	literals, distances huffman
+	header              header
+	codes               codeTable
 }
 
-// codeLengths are those of the literal codes, then those of the distance codes.
-type codeLengths [literalCodes + 2 + distanceCodes]uint8
+// A codeTable holds the code for each symbol of a token.
+type codeTable [symbolSlots]code
 
-func (l *codeLengths) literals() []uint8  { return l[:literalCodes+2] } // the fixed code has two that never occur
-func (l *codeLengths) distances() []uint8 { return l[literalCodes+2:] }
+// endSymbol is where a codeTable keeps the code that ends a block.
+const endSymbol = firstDistance + distanceCodes
 
-var fixedLengths = codeLengths(slices.Concat(bytes.Repeat([]byte{8}, 144), bytes.Repeat([]byte{9}, 112),
-	bytes.Repeat([]byte{7}, 24), bytes.Repeat([]byte{8}, 8), bytes.Repeat([]byte{5}, distanceCodes)))
+// fill sets the codes of literals, of distances, and of so many lengths.
+func (t *codeTable) fill(literals, distances *huffman, lengths int) {
+	literals.assignCodes(t[:])
+	high := [literalCodes - endOfBlock]code(t[endOfBlock:])
+	t[endSymbol] = high[0]
+	for n, l := range lengthCodes[:lengths] {
+		c := high[l.code-endOfBlock]
+		length := c.length + uint8(l.extraBits)
+		t[firstLength+n] = code{bits: c.bits | uint32(n&(1<<(l.extraBits&7)-1))<<(c.length&15), length: length, total: length}
+	}
+	distances.assignCodes(t[firstDistance:])
+	for _, symbol := range distances.used {
+		t[firstDistance+symbol].total += uint8(distanceExtraBits(int(symbol)))
+	}
+}
+
+// The fixed code, which needs no description.
+var (
+	fixedLengths = slices.Concat(bytes.Repeat([]byte{8}, 144), bytes.Repeat([]byte{9}, 112), bytes.Repeat([]byte{7}, 24), bytes.Repeat([]byte{8}, 8))
+	fixedCodes   = func() (t codeTable) {
+		t.fill(huffmanOf(fixedLengths), huffmanOf(bytes.Repeat([]byte{fixedDistanceBits}, distanceCodes)), len(lengthCodes))
+		return t
+	}()
+)
+
+const fixedDistanceBits = 5
 
 func (w *blockWriter) writeType(kind uint32, last bool) {
 	if kind <<= 1; last {
@@ -52,83 +74,74 @@ func (w *blockWriter) writeStored(src []byte, last bool) {
 	}
 }
 
+// writeTiny writes all of a short input, with the fixed code if at all.
+func (w *blockWriter) writeTiny(src []byte, tokens []token) {
+	size := int(fixedCodes[endSymbol].total)
+	for _, t := range tokens {
+		size += int(fixedCodes[t%symbolSlots].total)
+	}
+	if w.begin(src, fixedBlock, size, true) {
+		encodeTokens(&w.bitWriter, tokens, &fixedCodes)
+		w.end(&fixedCodes)
+	}
+}
+
 // writeBytes writes a block without matches.
 func (w *blockWriter) writeBytes(src []byte, counts *byteCounts, last bool) {
-	w.counts = codeCounts{}
-	copy(w.counts.literals[:], counts[:])
-	if w.begin(src, last) {
-		encodeBytes(&w.bitWriter, src, &w.codes)
-		w.write(w.end.bits, w.end.length)
+	w.counts.fromBytes(counts)
+	if codes := w.beginCounted(src, last); codes != nil {
+		encodeBytes(&w.bitWriter, src, codes)
+		w.end(codes)
 	}
 }
 
-// writeTokens writes a block of the tokens that src has become.
-func (w *blockWriter) writeTokens(src []byte, tokens []token, counts *tokenCounts, last bool) {
-	w.counts.fromTokens(counts)
-	if !w.begin(src, last) {
-		return
+// writeTokens writes the tokens that src has become. The caller has set their counts.
+func (w *blockWriter) writeTokens(src []byte, tokens []token, last bool) {
+	if codes := w.beginCounted(src, last); codes != nil {
+		encodeTokens(&w.bitWriter, tokens, codes)
+		w.end(codes)
 	}
-	literals := [literalCodes]code(w.codes[:])
-	for n, l := range &lengthCodes {
-		c := literals[l.code]
-		length := c.length + uint8(l.extraBits)
-		w.codes[firstLength+n] = code{bits: c.bits | uint32(n&(1<<(l.extraBits&7)-1))<<(c.length&15), length: length, total: length}
-	}
-	distances := w.codes[firstDistance:][:distanceCodes]
-	assignCodes(distances, w.lengths.distances())
-	for i := range distances {
-		distances[i].total += uint8(distanceExtraBits(i))
-	}
-	encodeTokens(&w.bitWriter, tokens, &w.codes)
-	w.write(w.end.bits, w.end.length)
 }
 
-// begin writes the head of a block and sets the literal codes. If codes would not
-// make src shorter, it stores all of src instead and reports false.
-func (w *blockWriter) begin(src []byte, last bool) bool {
-	c := &w.counts
-	c.literals[endOfBlock] = 1
-	size, kind := c.extraBits, uint32(fixedBlock)
-	for i, n := range &c.literals {
-		size += int(n) * int(fixedLengths[i])
-	}
-	for _, n := range &c.distances {
-		size += int(n) * 5
-	}
-	// Finding the codes takes longer than all else in a small block, so it must promise a gain.
-	stored := 8 * len(src)
-	if guess := c.cost() + c.headerGuess(); guess < min(size, stored-stored/64) {
-		dynamic := c.extraBits + w.huffman.findLengths(w.lengths.literals(), c.literals[:], maxCodeBits) +
-			w.huffman.findLengths(w.lengths.distances(), c.distances[:], maxCodeBits) + w.header.plan(&w.lengths, &w.huffman)
-		if dynamic < size {
-			size, kind = dynamic, dynamicBlock
-		}
-	}
-	if size >= stored {
+// begin starts a block of so many bits. If that is no gain, it stores src instead and reports false.
+func (w *blockWriter) begin(src []byte, kind uint32, size int, last bool) bool {
+	if size >= 8*len(src) {
 		w.writeStored(src, last)
 		return false
 	}
 	w.reserve(size)
 	w.writeType(kind, last)
-	if kind == dynamicBlock {
-		w.header.writeTo(&w.bitWriter, &w.codes)
-	} else {
-		w.lengths = fixedLengths
-	}
-	assignCodes(w.codes[:], w.lengths.literals())
-	w.end = w.codes[endOfBlock]
 	return true
 }
 
-// headerGuess returns about the least bits that the description of the codes takes.
-func (c *codeCounts) headerGuess() int {
-	used := 0
-	for _, n := range &c.literals {
-		used += int(-n >> 31)
+// beginCounted starts a block with the best codes for the counts, and returns them, or nil if it stored src.
+func (w *blockWriter) beginCounted(src []byte, last bool) *codeTable {
+	c := &w.counts
+	c.literals[endOfBlock] = 1
+	fixed, used := c.extraBits, 0
+	for i, length := range fixedLengths[:literalCodes] {
+		fixed, used = fixed+int(c.literals[i])*int(length), used+int(-c.literals[i]>>31)
 	}
-	return 80 + min(4*used, 200+used/2)
+	for _, n := range &c.distances {
+		fixed += int(n) * fixedDistanceBits
+	}
+	// Finding codes takes longer than all else in a small block, so it must promise a gain.
+	if description := 80 + min(4*used, 200+used/2); c.cost+description < min(fixed, 8*(len(src)-len(src)/64)) {
+		dynamic := c.extraBits + w.literals.build(c.literals[:], maxCodeBits) + w.distances.build(c.distances[:], maxCodeBits) +
+			w.header.plan(&w.literals, &w.distances)
+		if dynamic < fixed {
+			if !w.begin(src, dynamicBlock, dynamic, last) {
+				return nil
+			}
+			w.header.writeTo(&w.bitWriter, &w.codes)
+			w.codes.fill(&w.literals, &w.distances, c.lengths)
+			return &w.codes
+		}
+	}
+	if !w.begin(src, fixedBlock, fixed, last) {
+		return nil
+	}
+	return &fixedCodes
 }
 
-func (c *codeCounts) cost() int {
-	return entropy(c.literals[:]) + entropy(c.distances[:]) + c.extraBits
-}
+func (w *blockWriter) end(codes *codeTable) { w.write(codes[endSymbol].bits, codes[endSymbol].total) }

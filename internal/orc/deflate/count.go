@@ -3,6 +3,7 @@ package deflate
 import (
 	"encoding/binary"
 	"math"
+	"slices"
 )
 
 // byteCounts is how often each byte occurs.
@@ -51,29 +52,31 @@ func (c *tokenCounts) add(tokens []token) {
 type codeCounts struct {
 	literals  [literalCodes]uint32
 	distances [distanceCodes]uint32
+	lengths   int // no length token lies past so many
 	extraBits int
+	cost      int // an estimate of all the bits, the description of the codes aside
+}
+
+func (c *codeCounts) fromBytes(bytes *byteCounts) {
+	*c = codeCounts{cost: entropy(bytes[:])}
+	copy(c.literals[:], bytes[:])
 }
 
 func (c *codeCounts) fromTokens(symbols *tokenCounts) {
 	*c = codeCounts{distances: [distanceCodes]uint32(symbols[firstDistance:])}
 	copy(c.literals[:], symbols[:firstLength])
-	left := uint32(0)
-	for code, n := range c.distances {
+	matches := uint32(0)
+	for code, n := range &c.distances {
 		c.extraBits += int(n) * distanceExtraBits(code)
-		left += n
+		matches += n
 	}
-	for length := 0; left > 0; length++ {
-		n := symbols[firstLength+length]
-		c.literals[lengthCodes[length].code] += n
-		c.extraBits += int(n) * int(lengthCodes[length].extraBits)
-		left -= n
+	for ; matches > 0; c.lengths++ {
+		n, l := symbols[firstLength+c.lengths], lengthCodes[c.lengths]
+		c.literals[l.code] += n
+		c.extraBits += int(n) * int(l.extraBits)
+		matches -= n
 	}
-}
-
-func (c *tokenCounts) cost() int {
-	var codes codeCounts
-	codes.fromTokens(c)
-	return codes.cost()
+	c.cost = entropy(c.literals[:]) + entropy(c.distances[:]) + c.extraBits
 }
 
 // Entropy estimates the bits that src takes with Huffman codes alone, their description aside.
@@ -85,24 +88,35 @@ func Entropy(src []byte) int {
 
 // entropy estimates the bits that symbols take, of which none can have less than one.
 func entropy(counts []uint32) int {
-	var total, most uint32
-	var sum int
+	var total, union uint32
 	for _, n := range counts {
-		total, most, sum = total+n, max(most, n), sum+int(n)*log2(n)
+		total, union = total+n, union|n
 	}
-	if 2*most > total {
-		return int(total) + (int(total-most)*log2(total-most)+int(most)*log2(most)-sum)>>logFraction
+	sum := 0
+	if union < uint32(len(smallWeights)) {
+		for _, n := range counts {
+			sum += int(smallWeights[n%uint32(len(smallWeights))])
+		}
+	} else {
+		for _, n := range counts {
+			sum += weight(n)
+		}
 	}
-	return (int(total)*log2(total) - sum) >> logFraction
+	if 2*union > total {
+		if most := slices.Max(counts); 2*most > total {
+			return int(total) + (weight(total-most)+weight(most)-sum)>>logFraction
+		}
+	}
+	return (weight(total) - sum) >> logFraction
 }
 
-// logFraction is the count of bits after the point in a logarithm.
-const logFraction = 12
+// logFraction is the count of bits after the point in a weight.
+const logFraction = 10
 
-// log2 takes the whole part from a float's exponent, and looks up the fraction.
-func log2(n uint32) int {
+// weight returns n times its logarithm, whose whole part is a float's exponent.
+func weight(n uint32) int {
 	f := math.Float32bits(float32(n))
-	return (int(f>>23)-127)<<logFraction + int(logFractions[byte(f>>15)])
+	return int(n) * ((int(f>>23)-127)<<logFraction + int(logFractions[byte(f>>15)]))
 }
 
 var logFractions = func() (fractions [256]uint16) {
@@ -110,4 +124,11 @@ var logFractions = func() (fractions [256]uint16) {
 		fractions[i] = uint16(math.Round(math.Log2(1+float64(i)/256) * (1 << logFraction)))
 	}
 	return fractions
+}()
+
+var smallWeights = func() (weights [2048]uint32) {
+	for n := range weights {
+		weights[n] = uint32(weight(uint32(n)))
+	}
+	return weights
 }()

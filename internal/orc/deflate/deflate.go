@@ -8,16 +8,19 @@
 // its own, and what it sets up is in proportion to the input.
 package deflate
 
+import "math/bits"
+
 const (
-	// After probeSize bytes, the search goes on only if it has found something.
-	// Matches grow more common until the window is full, so this bar is low.
+	// tinySize is the input below which no code of its own can pay for its description.
+	tinySize = 96
+	// probeSize is how many bytes are searched to learn whether a search pays.
 	probeSize = 4 << 10
-	// searchSize is how many bytes are searched between two looks at the gain.
-	searchSize = 32 << 10
 	// plainSize is how many bytes go without a search before the next probe.
 	plainSize = maxStored
 	// blockTokens is about how many tokens share one set of codes.
 	blockTokens = 24 << 10
+	// worthwhile is the inverse of the share of bits that a search must save.
+	worthwhile = 32
 )
 
 // Content says what kind of bytes an input holds. It steers the search, and is never needed for a right result.
@@ -44,43 +47,57 @@ type Encoder struct {
 func (e *Encoder) Append(dst, src []byte, content Content) []byte {
 	e.block.start(dst)
 	e.matcher.reset(len(src))
-	for at := 0; ; {
-		if at = e.appendBlock(src, at, content); at == len(src) {
-			return e.block.finish()
-		}
+	if len(src) < tinySize {
+		e.matcher.setShortest(minMatch)
+		e.tokens, _ = e.matcher.search(e.tokens[:0], src, 0, len(src))
+		e.block.writeTiny(src, e.tokens)
+		return e.block.finish()
 	}
+	// In a short input the distances are short, and so matches cost less.
+	matchBits := int(content) - max(0, bits.Len(window/4)-bits.Len(uint(len(src))))
+	for at := 0; at < len(src); {
+		at = e.appendBlock(src, at, matchBits)
+	}
+	return e.block.finish()
 }
 
 // appendBlock compresses some of src from start on, and returns where it stopped.
-func (e *Encoder) appendBlock(src []byte, start int, content Content) int {
+func (e *Encoder) appendBlock(src []byte, start, matchBits int) int {
 	var bytes byteCounts
 	var symbols tokenCounts
-	probed := min(len(src), start+probeSize)
-	bytes.add(src[start:probed])
+	probe := src[start:min(len(src), start+probeSize)]
+	bytes.add(probe)
 	plain := entropy(bytes[:])
-	e.matcher.setShortest((int(content)*(probed-start) + plain/2) / max(plain, 1))
+	e.matcher.setShortest((matchBits*len(probe) + plain/2) / max(plain, 1))
 
-	at := start
-	search := func(end int) {
+	at, counts := start, &e.block.counts
+	search := func(size int) {
 		from := len(e.tokens)
-		e.tokens, at = e.matcher.search(e.tokens, src, at, end)
+		e.tokens, at = e.matcher.search(e.tokens, src, at, min(len(src), at+size))
 		symbols.add(e.tokens[from:])
 	}
 	e.tokens = e.tokens[:0]
-	search(probed)
-	if matched := symbols.cost(); matched >= plain-plain/256 {
+	search(probeSize)
+	counts.fromTokens(&symbols)
+
+	// Chance repeats grow more common until the window is full, and the probe has seen few of them.
+	reach := min(len(src)-start, window)
+	if gain := plain - counts.cost; gain*reach*worthwhile <= plain*len(probe) && (gain <= 0 || at < len(src)) {
 		end := min(len(src), start+plainSize)
-		if plain > (probed-start)*8*63/64 {
+		if plain > 8*(len(probe)-len(probe)/64) {
 			e.block.writeStored(src[start:end], end == len(src))
 			return end
 		}
-		bytes.add(src[probed:end])
+		bytes.add(src[start+len(probe) : end])
 		e.block.writeBytes(src[start:end], &bytes, end == len(src))
 		return end
 	}
-	for at < len(src) && len(e.tokens) < blockTokens {
-		search(min(len(src), at+searchSize))
+	if at < len(src) {
+		for at < len(src) && len(e.tokens) < blockTokens {
+			search(window)
+		}
+		counts.fromTokens(&symbols)
 	}
-	e.block.writeTokens(src[start:at], e.tokens, &symbols, at == len(src))
+	e.block.writeTokens(src[start:at], e.tokens, at == len(src))
 	return at
 }

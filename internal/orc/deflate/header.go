@@ -19,14 +19,14 @@ var (
 type header struct {
 	literals, distances, ordered int // how many lengths of each alphabet are listed
 	items                        []token
-	lengths                      [headerCodes]uint8
+	code                         huffman
 }
 
 // plan prepares the description of some codes, and returns its bits.
-func (h *header) plan(l *codeLengths, tree *huffman) int {
-	h.literals, h.distances = usedLength(l.literals()), usedLength(l.distances())
-	var room codeLengths
-	all := append(append(room[:0], l.literals()[:h.literals]...), l.distances()[:h.distances]...)
+func (h *header) plan(literals, distances *huffman) int {
+	h.literals, h.distances = len(literals.listed()), len(distances.listed())
+	var room [literalCodes + distanceCodes]uint8
+	all := append(append(room[:0], literals.listed()...), distances.listed()...)
 
 	items := h.items[:0]
 	for i := 0; i < len(all); {
@@ -60,32 +60,23 @@ func (h *header) plan(l *codeLengths, tree *huffman) int {
 	for _, item := range items {
 		counts[uint16(item)]++
 	}
-	size := tree.findLengths(h.lengths[:], counts[:], maxHeaderBits)
+	size := h.code.build(counts[:], maxHeaderBits)
 	for symbol := repeatLast; symbol < headerCodes; symbol++ {
 		size += int(counts[symbol]) * int(headerExtraBits[symbol])
 	}
-	for h.ordered = headerCodes; h.ordered > 4 && h.lengths[headerOrder[h.ordered-1]] == 0; {
+	for h.ordered = headerCodes; h.ordered > 4 && h.code.lengths[headerOrder[h.ordered-1]] == 0; {
 		h.ordered--
 	}
 	return size + 14 + 3*h.ordered
 }
 
-// usedLength counts the lengths up to the last that is not 0.
-func usedLength(lengths []uint8) int {
-	n := len(lengths)
-	for lengths[n-1] == 0 {
-		n--
-	}
-	return n
-}
-
 // writeTo writes the planned description. It overwrites codes.
-func (h *header) writeTo(w *bitWriter, codes *[symbolSlots]code) {
+func (h *header) writeTo(w *bitWriter, codes *codeTable) {
 	w.write(uint32(h.literals-257|(h.distances-1)<<5|(h.ordered-4)<<10), 14)
 	for _, symbol := range headerOrder[:h.ordered] {
-		w.write(uint32(h.lengths[symbol]), 3)
+		w.write(uint32(h.code.lengths[symbol]), 3)
 	}
-	assignCodes(codes[:], h.lengths[:])
+	h.code.assignCodes(codes[:])
 	for symbol := repeatLast; symbol < headerCodes; symbol++ {
 		codes[symbol].total += headerExtraBits[symbol]
 	}

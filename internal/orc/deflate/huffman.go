@@ -15,49 +15,73 @@ type code struct {
 	length uint8
 }
 
-// A huffman finds the lengths of codes. It holds only scratch space.
+// A huffman is a prefix code for up to literalCodes symbols.
 type huffman struct {
-	leaves  [512]uint32 // a count, and below it the symbol
-	weights [512]uint32 // of the inner nodes, in the order they are made
-	parents [512]uint16 // of the inner nodes
+	used      []uint16 // the symbols that have a code, in order
+	lengths   [1 << symbolBits]uint8
+	perLength [16]int
+
+	// Scratch space.
+	leaves  [1 << symbolBits]uint32 // a count, and below it the symbol
+	weights [1 << symbolBits]uint32 // of the inner nodes, in the order they are made
+	parents [1 << symbolBits]uint16 // of the inner nodes
 }
 
 const symbolBits = 9
 
-// findLengths sets the length of each symbol's code, and returns the bits that all of them take.
-func (h *huffman) findLengths(lengths []uint8, counts []uint32, limit int) int {
-	clear(lengths)
-	leaves := h.sortLeaves(counts)
-	if len(leaves) < 2 {
-		// Some readers refuse a code that has unused bit patterns.
-		symbol := uint32(0)
-		if len(leaves) == 1 {
-			symbol = leaves[0] % (1 << symbolBits)
-		}
-		lengths[symbol], lengths[max(symbol, 1)-min(symbol, 1)] = 1, 1
-		return int(counts[symbol])
+func huffmanOf(lengths []uint8) *huffman {
+	h := new(huffman)
+	for symbol, length := range lengths {
+		h.used, h.lengths[symbol] = append(h.used, uint16(symbol)), length
+		h.perLength[length]++
 	}
-	size, perLength := 0, h.countLengths(len(leaves), limit)
+	return h
+}
+
+// listed returns the lengths up to the last symbol that has a code.
+func (h *huffman) listed() []uint8 { return h.lengths[:h.used[len(h.used)-1]+1] }
+
+// build finds the length of each symbol's code, and returns the bits that all the counted symbols take.
+func (h *huffman) build(counts []uint32, limit int) int {
+	used, n := slices.Grow(h.used[:0], len(counts))[:len(counts)], uint32(0)
+	for symbol, count := range counts {
+		used[n], n = uint16(symbol), n+-count>>31
+	}
+	// Some readers refuse a code that leaves bit patterns unused, as one of a single symbol does.
+	if h.used = used[:n]; n < 2 {
+		h.used = append(used[:0], 0, max(used[0]*uint16(n), 1))
+	}
+	leaves := h.sortLeaves(counts)
+	h.countLengths(len(leaves), limit)
+	clear(h.lengths[:len(counts)])
+	size := 0
 	for length := limit; length > 0; length-- {
-		for _, leaf := range leaves[:perLength[length]] {
-			lengths[leaf%(1<<symbolBits)] = uint8(length)
+		for _, leaf := range leaves[:h.perLength[length]] {
+			h.lengths[leaf%(1<<symbolBits)] = uint8(length)
 			size += length * int(leaf>>symbolBits)
 		}
-		leaves = leaves[perLength[length]:]
+		leaves = leaves[h.perLength[length]:]
 	}
 	return size
 }
 
-// sortLeaves lists the symbols that occur, the rarest first.
+// sortLeaves lists the used symbols, the rarest first.
 func (h *huffman) sortLeaves(counts []uint32) []uint32 {
-	n, union := uint(0), uint32(0)
-	for symbol, count := range counts {
-		h.leaves[n%512] = count<<symbolBits | uint32(symbol)
-		n, union = n+uint(-count>>31), union|count
+	n, union := len(h.used), uint32(0)
+	for i, symbol := range h.used {
+		h.leaves[i] = counts[symbol]<<symbolBits | uint32(symbol)
+		union |= counts[symbol]
 	}
-	if n <= 24 {
-		slices.Sort(h.leaves[:n])
-		return h.leaves[:n]
+	if n <= 20 {
+		// A leaf's place is the count of lesser ones, which takes no branch to find.
+		for _, leaf := range h.leaves[:n] {
+			place := uint32(0)
+			for _, other := range h.leaves[:n] {
+				place += (other - leaf) >> 31
+			}
+			h.weights[place] = leaf
+		}
+		return h.leaves[:copy(h.leaves[:], h.weights[:n])]
 	}
 	const digitBits = 6
 	from, to := h.leaves[:n], h.weights[:n]
@@ -80,8 +104,8 @@ func (h *huffman) sortLeaves(counts []uint32) []uint32 {
 	return h.leaves[:copy(h.leaves[:], from)]
 }
 
-// countLengths builds the tree of n sorted leaves, and returns how many codes have each length.
-func (h *huffman) countLengths(n, limit int) (perLength [16]int) {
+// countLengths builds the tree of n sorted leaves, and counts the codes of each length.
+func (h *huffman) countLengths(n, limit int) {
 	// Leaves and inner nodes both come in order of weight, so the lightest heads one of the two.
 	const never = 1<<(32-symbolBits) - 1
 	h.leaves[n] = never << symbolBits
@@ -100,8 +124,8 @@ func (h *huffman) countLengths(n, limit int) (perLength [16]int) {
 
 	// Going down from the root, each inner node turns one code into two longer ones.
 	// One that lies too deep splits the longest code that still has room instead.
-	depths := &h.weights
-	depths[n-2], perLength[1] = 0, 2
+	depths, perLength := &h.weights, &h.perLength
+	depths[n-2], *perLength = 0, [16]int{1: 2}
 	for node := n - 3; node >= 0; node-- {
 		depths[node] = depths[h.parents[node]] + 1
 		length := min(int(depths[node]), limit-1)
@@ -111,20 +135,17 @@ func (h *huffman) countLengths(n, limit int) (perLength [16]int) {
 		perLength[length]--
 		perLength[length+1] += 2
 	}
-	return perLength
 }
 
-// assignCodes gives symbols their canonical codes, with the bits in the order they are written.
-func assignCodes(codes []code, lengths []uint8) {
-	var perLength, next [16]uint16
-	for _, length := range lengths {
-		perLength[length%16]++
-	}
+// assignCodes gives the used symbols their canonical codes, with the bits in the order they are written.
+func (h *huffman) assignCodes(codes []code) {
+	var next [16]uint16 // aligned to the left
 	for length := 1; length < 15; length++ {
-		next[length+1] = next[length] + perLength[length]<<(16-length)
+		next[length+1] = next[length] + uint16(h.perLength[length])<<(16-length)
 	}
-	for symbol, length := range lengths {
-		codes[symbol] = code{bits: uint32(bits.Reverse16(next[length%16])), length: length, total: length}
-		next[length%16] += uint16(uint32(1<<16) >> (length % 16))
+	for _, symbol := range h.used {
+		length := h.lengths[symbol] % 16
+		codes[symbol] = code{bits: uint32(bits.Reverse16(next[length])), length: length, total: length}
+		next[length] += uint16(uint32(1<<16) >> length)
 	}
 }

@@ -2,10 +2,11 @@
 
 package deflate
 
-import "github.com/klauspost/cpuid/v2"
+import "golang.org/x/sys/cpu"
 
 // The assembly does the bulk of each loop, and its twin in Go the rest.
-var useAssembly = cpuid.CPU.Supports(cpuid.AVX2, cpuid.BMI1, cpuid.BMI2, cpuid.LZCNT)
+// It also uses LZCNT, which every processor with BMI2 has.
+var useAssembly = cpu.X86.HasAVX2 && cpu.X86.HasBMI1 && cpu.X86.HasBMI2
 
 func findMatches(m *matcher, tokens []token, src []byte, end int) {
 	const readAhead = maxMatch + 32
@@ -15,7 +16,7 @@ func findMatches(m *matcher, tokens []token, src []byte, end int) {
 	findMatchesGo(m, tokens, src, end)
 }
 
-func encodeBytes(w *bitWriter, src []byte, codes *[symbolSlots]code) {
+func encodeBytes(w *bitWriter, src []byte, codes *codeTable) {
 	if n := len(src) &^ 3; useAssembly && n > 0 {
 		encodeBytesBMI2(w, &src[0], n, codes)
 		src = src[n:]
@@ -23,7 +24,7 @@ func encodeBytes(w *bitWriter, src []byte, codes *[symbolSlots]code) {
 	encodeBytesGo(w, src, codes)
 }
 
-func encodeTokens(w *bitWriter, tokens []token, codes *[symbolSlots]code) {
+func encodeTokens(w *bitWriter, tokens []token, codes *codeTable) {
 	if n := len(tokens) &^ 3; useAssembly && n > 0 {
 		encodeTokensBMI2(w, &tokens[0], n, codes)
 		tokens = tokens[n:]
@@ -35,7 +36,7 @@ func encodeTokens(w *bitWriter, tokens []token, codes *[symbolSlots]code) {
 func findMatchesAVX2(m *matcher, tokens *token, src *byte, end int)
 
 //go:noescape
-func encodeBytesBMI2(w *bitWriter, src *byte, n int, codes *[symbolSlots]code)
+func encodeBytesBMI2(w *bitWriter, src *byte, n int, codes *codeTable)
 
 //go:noescape
-func encodeTokensBMI2(w *bitWriter, tokens *token, n int, codes *[symbolSlots]code)
+func encodeTokensBMI2(w *bitWriter, tokens *token, n int, codes *codeTable)

@@ -185,7 +185,7 @@ ends:
 	ORL     code_bits(CODES)(AX*8), CX; \
 	PUT
 
-// func encodeBytesBMI2(w *bitWriter, src *byte, n int, codes *[symbolSlots]code)
+// func encodeBytesBMI2(w *bitWriter, src *byte, n int, codes *codeTable)
 TEXT ·encodeBytesBMI2(SB), NOSPLIT, $0-32
 	MOVQ w+0(FP), W
 	MOVQ src+8(FP), SRC
@@ -207,7 +207,7 @@ loop:
 	SAVE_WRITER
 	RET
 
-// func encodeTokensBMI2(w *bitWriter, tokens *token, n int, codes *[symbolSlots]code)
+// func encodeTokensBMI2(w *bitWriter, tokens *token, n int, codes *codeTable)
 TEXT ·encodeTokensBMI2(SB), NOSPLIT, $0-32
 	MOVQ w+0(FP), W
 	MOVQ tokens+8(FP), SRC

@@ -18,7 +18,7 @@ func (p *plan) consider(form byte, width, bits int) {
 }
 
 func (e *IntEncoder) plan(v []int64) plan {
-	low, high := MinMax(v)
+	low, high, _ := Summarize(v)
 	n, span := len(v), uint64(high-low)
 	best := plan{form: direct, low: low, high: high, overflows: int64(span) < 0}
 	best.width = e.style.width(e.style.stored(low) | e.style.stored(high))
@@ -62,19 +62,6 @@ func (e *IntEncoder) plan(v []int64) plan {
 		width = e.style.width(1 << width)
 	}
 	return best
-}
-
-// MinMax returns the least and the greatest of some values, of which there must be one.
-func MinMax(v []int64) (low, high int64) {
-	low, high = v[0], v[0]
-	for ; len(v) >= 4; v = v[4:] {
-		low = min(low, min(min(v[0], v[1]), min(v[2], v[3])))
-		high = max(high, max(max(v[0], v[1]), max(v[2], v[3])))
-	}
-	for _, x := range v {
-		low, high = min(low, x), max(high, x)
-	}
-	return low, high
 }
 
 // stepBits returns the union of the bits of the steps between values, and whether the steps
