@@ -50,7 +50,7 @@ func runLocal(ctx context.Context, l *load, stage *commit.Stage) (outcome, error
 	r := newLocalRun(l.plan)
 	pieces := exchange.New(len(r.workers), int64(r.budget.Exchange), r.SpillDir)
 	defer pieces.Close()
-	outputs, err := r.splitAll(ctx, pieces, l.inputBytes())
+	outputs, err := splitEach(ctx, r, l.inputBytes(), pieces.NewOutput)
 	if err != nil {
 		return outcome{}, err
 	}
@@ -58,27 +58,28 @@ func runLocal(ctx context.Context, l *load, stage *commit.Stage) (outcome, error
 	return r.outcome, err
 }
 
-type splitResult struct {
+type splitResult[S any] struct {
 	tally  tally
-	pieces *exchange.Output
+	pieces S
 }
 
-func (r *localRun) splitAll(ctx context.Context, pieces *exchange.Exchange, inputBytes int64) ([]*exchange.Output, error) {
+// splitEach runs the split tasks, and returns the sinks of the winning attempts.
+func splitEach[S exchange.Sink](ctx context.Context, r *localRun, inputBytes int64, newSink func(slot int) S) ([]S, error) {
 	r.Progress.begin(Splitting, inputBytes)
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	splits := r.source.Splits(ctx, r.splitOptions())
-	results, err := runTasks(ctx, r, func(yield func(speculative.Task[splitResult], error) bool) {
+	results, err := runTasks(ctx, r, func(yield func(speculative.Task[splitResult[S]], error) bool) {
 		number := 0
 		for split, err := range splits {
 			if err != nil {
-				yield(speculative.Task[splitResult]{}, err)
+				yield(speculative.Task[splitResult[S]]{}, err)
 				return
 			}
-			task := newTask(r, fmt.Sprint("split ", number), split.Bytes(), func(ctx context.Context, slot int, advance advance) (splitResult, error) {
-				out := pieces.NewOutput(slot)
+			task := newTask(r, fmt.Sprint("split ", number), split.Bytes(), func(ctx context.Context, slot int, advance advance) (splitResult[S], error) {
+				out := newSink(slot)
 				counted, err := r.workers[slot].split(ctx, split, out, advance)
-				return splitResult{counted, out}, err
+				return splitResult[S]{counted, out}, err
 			})
 			if task.Done = split.Release; !yield(task, nil) {
 				return
@@ -89,7 +90,7 @@ func (r *localRun) splitAll(ctx context.Context, pieces *exchange.Exchange, inpu
 	if err != nil {
 		return nil, err
 	}
-	var outputs []*exchange.Output
+	var outputs []S
 	for _, result := range results {
 		r.tally.add(result.tally)
 		outputs = append(outputs, result.pieces)
