@@ -289,7 +289,7 @@ func (t *Table) doneBy(ctx context.Context, job *entry) (*Receipt, error) {
 }
 
 func (t *Table) busySince(ctx context.Context, seq int) bool {
-	if committing, _ := t.list(ctx, t.work(committingDir)); len(committing) > 0 {
+	if id, _ := t.Committing(ctx); id != "" {
 		return true
 	}
 	book, err := t.readLedger(ctx, nil)

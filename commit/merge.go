@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"orcfan/storage"
 )
 
 // Another user's job cannot be finished from here, only waited for.
@@ -19,6 +21,20 @@ const (
 // folder has at some stage. A move that goes by an earlier name fails.
 func (t *Table) committing(name, rel string) string {
 	return under(t.work(committingDir)+"/"+name, rel)
+}
+
+func jobOf(name string) string {
+	return strings.TrimSuffix(strings.TrimSuffix(name, doneSuffix), undoSuffix)
+}
+
+// Committing returns the id of the job whose merge is under way or was
+// interrupted, or "" if there is none.
+func (t *Table) Committing(ctx context.Context) (string, error) {
+	entries, err := t.list(ctx, t.work(committingDir))
+	if i := slices.IndexFunc(entries, storage.Info.IsDir); i >= 0 {
+		return jobOf(entries[i].Name), nil
+	}
+	return "", err
 }
 
 // settleAll sees whichever job is committing to its end, and returns its id.
@@ -34,7 +50,7 @@ func (t *Table) settleAll(ctx context.Context, undo bool) (ids []string, err err
 			}
 			continue
 		}
-		id := strings.TrimSuffix(strings.TrimSuffix(entry.Name, doneSuffix), undoSuffix)
+		id := jobOf(entry.Name)
 		if _, err := t.settle(ctx, id, nil, undo); err != nil {
 			return nil, err
 		}

@@ -187,7 +187,8 @@ func (s store) moveAside(ctx context.Context, from, to string) error {
 func (s store) create(ctx context.Context, name string) (w storage.Writer, err error) {
 	err = s.retry(ctx, func() (err error) {
 		if w, err = s.fs.Create(ctx, name); errors.Is(err, fs.ErrExist) {
-			if err = s.fs.Remove(ctx, name); err == nil {
+			// A removal of unknown outcome could yet take the next file of this name.
+			if err = storage.Permanent(s.fs.Remove(ctx, name)); err == nil {
 				w, err = s.fs.Create(ctx, name)
 			}
 		}

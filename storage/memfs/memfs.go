@@ -106,11 +106,12 @@ func (m *FS) on(ctx context.Context, call Call, op func(*node) error) error {
 
 func (t *tree) find(name string) *node {
 	n := t.root
-	for part := range strings.SplitSeq(name, "/") {
-		if part != "" {
-			if n = n.child(part); n == nil {
-				return nil
-			}
+	for start, end := 0, 0; n != nil && start < len(name); start = end + 1 {
+		if end = start + strings.IndexByte(name[start:], '/'); end < start {
+			end = len(name)
+		}
+		if end > start {
+			n = n.child(name[start:end])
 		}
 	}
 	return n
@@ -158,7 +159,13 @@ func (n *node) search(name string) (int, bool) {
 }
 
 func (n *node) child(name string) *node {
-	if i, found := n.search(name); found {
+	if len(n.children) <= 8 { // simulations spend much of their time here
+		for _, child := range n.children {
+			if child.info.Name == name {
+				return child
+			}
+		}
+	} else if i, found := n.search(name); found {
 		return n.children[i]
 	}
 	return nil
