@@ -5,10 +5,9 @@ import (
 	"slices"
 
 	"github.com/klauspost/compress/s2"
-	"github.com/klauspost/compress/zstd"
 	"github.com/pierrec/lz4/v4"
 
-	"orcfan/internal/orc/deflate"
+	"orcfan/internal/orc/lz"
 	"orcfan/internal/orc/meta"
 )
 
@@ -21,10 +20,9 @@ const minCompressed = 24
 // Compressor turns bytes into chunks. It keeps nothing from one call to the
 // next but its tables, so one serves any number of streams in turn.
 type Compressor struct {
-	codec   meta.Compression
-	deflate *deflate.Encoder
-	zstd    *zstd.Encoder
-	lz4     *lz4.Compressor
+	codec meta.Compression
+	lz    *lz.Encoder
+	lz4   *lz4.Compressor
 }
 
 // NewCompressor returns a compressor, which allocates its tables on first use.
@@ -37,14 +35,14 @@ func NewCompressor(codec meta.Compression) (*Compressor, error) {
 }
 
 // Append appends src as chunks of BlockSize, or as it is if there is no codec.
-func (c *Compressor) Append(dst, src []byte) []byte { return c.append(dst, src, deflate.Text) }
+func (c *Compressor) Append(dst, src []byte) []byte { return c.append(dst, src, lz.Text) }
 
 // AppendIntegers is Append for a stream of packed integers.
 func (c *Compressor) AppendIntegers(dst, src []byte) []byte {
-	return c.append(dst, src, deflate.Integers)
+	return c.append(dst, src, lz.Integers)
 }
 
-func (c *Compressor) append(dst, src []byte, content deflate.Content) []byte {
+func (c *Compressor) append(dst, src []byte, content lz.Content) []byte {
 	if c.codec == meta.None {
 		return append(dst, src...)
 	}
@@ -64,13 +62,8 @@ func (c *Compressor) append(dst, src []byte, content deflate.Content) []byte {
 }
 
 // compress appends the compressed block, or nothing if it does not shrink.
-func (c *Compressor) compress(dst, block []byte, content deflate.Content) []byte {
+func (c *Compressor) compress(dst, block []byte, content lz.Content) []byte {
 	switch c.codec {
-	case meta.Zlib:
-		if c.deflate == nil {
-			c.deflate = new(deflate.Encoder)
-		}
-		return c.deflate.Append(dst, block, content)
 	case meta.Snappy:
 		dst = slices.Grow(dst, s2.MaxEncodedLen(len(block)))
 		return dst[:len(dst)+len(s2.EncodeSnappy(dst[len(dst):cap(dst)], block))]
@@ -82,17 +75,19 @@ func (c *Compressor) compress(dst, block []byte, content deflate.Content) []byte
 		n, _ := c.lz4.CompressBlock(block, dst[len(dst):cap(dst)]) // it fails only for want of room
 		return dst[:len(dst)+n]
 	}
-	if c.zstd == nil {
-		c.zstd, _ = zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1),
-			zstd.WithSingleSegment(true), zstd.WithEncoderCRC(false), zstd.WithWindowSize(BlockSize), zstd.WithAllLitEntropyCompression(true))
+	if c.lz == nil {
+		c.lz = new(lz.Encoder)
 	}
-	return c.zstd.EncodeAll(block, dst)
+	if c.codec == meta.Zstd {
+		return c.lz.AppendZstd(dst, block, content)
+	}
+	return c.lz.AppendDeflate(dst, block, content)
 }
 
 // Estimate guesses the bits that a sample of a stream will take, leaving repeats aside.
 func (c *Compressor) Estimate(sample []byte) int {
 	if c.codec == meta.Zlib || c.codec == meta.Zstd {
-		return deflate.Entropy(sample)
+		return lz.Entropy(sample)
 	}
 	return 8 * len(sample)
 }

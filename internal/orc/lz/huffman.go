@@ -1,11 +1,11 @@
-package deflate
+package lz
 
 import (
 	"math/bits"
 	"slices"
 )
 
-// maxCodeBits is one less than the format allows, so that four codes fit in a word.
+// maxCodeBits is one less than DEFLATE allows, so that four codes fit in a word.
 const maxCodeBits = 14
 
 // A code is the bits of a symbol, ready to be written.
@@ -14,6 +14,9 @@ type code struct {
 	total  uint8 // length, and the extra bits that a token adds
 	length uint8
 }
+
+// A codeTable holds the code for each symbol of a token.
+type codeTable [symbolSlots]code
 
 // A huffman is a prefix code for up to literalCodes symbols.
 type huffman struct {

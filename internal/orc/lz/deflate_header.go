@@ -1,4 +1,4 @@
-package deflate
+package lz
 
 // The symbols that describe code lengths are the lengths 0 to 15, and these three repeats.
 const (

@@ -1,8 +1,12 @@
 //go:build !amd64 || purego
 
-package deflate
+package lz
 
-func findMatches(m *matcher, tokens []token, src []byte, end int) { findMatchesGo(m, tokens, src, end) }
+func findMatches(m *matcher, src []byte, end int) { findMatchesGo(m, src, end) }
+
+func tokenize(tokens []token, src []byte, matches []match) []token {
+	return tokenizeGo(tokens, src, 0, matches)
+}
 
 func encodeBytes(w *bitWriter, src []byte, codes *codeTable) { encodeBytesGo(w, src, codes) }
 

@@ -1,4 +1,4 @@
-package deflate
+package lz
 
 import (
 	"encoding/binary"
@@ -33,52 +33,6 @@ func (c *byteCounts) add(src []byte) {
 	}
 }
 
-// tokenCounts is how often each symbol occurs.
-type tokenCounts [symbolSlots]uint32
-
-func (c *tokenCounts) add(tokens []token) {
-	for ; len(tokens) >= 4; tokens = tokens[4:] {
-		c[tokens[0]%symbolSlots]++
-		c[tokens[1]%symbolSlots]++
-		c[tokens[2]%symbolSlots]++
-		c[tokens[3]%symbolSlots]++
-	}
-	for _, t := range tokens {
-		c[t%symbolSlots]++
-	}
-}
-
-// codeCounts is how often each code of a block's two alphabets occurs.
-type codeCounts struct {
-	literals  [literalCodes]uint32
-	distances [distanceCodes]uint32
-	lengths   int // no length token lies past so many
-	extraBits int
-	cost      int // an estimate of all the bits, the description of the codes aside
-}
-
-func (c *codeCounts) fromBytes(bytes *byteCounts) {
-	*c = codeCounts{cost: entropy(bytes[:])}
-	copy(c.literals[:], bytes[:])
-}
-
-func (c *codeCounts) fromTokens(symbols *tokenCounts) {
-	*c = codeCounts{distances: [distanceCodes]uint32(symbols[firstDistance:])}
-	copy(c.literals[:], symbols[:firstLength])
-	matches := uint32(0)
-	for code, n := range &c.distances {
-		c.extraBits += int(n) * distanceExtraBits(code)
-		matches += n
-	}
-	for ; matches > 0; c.lengths++ {
-		n, l := symbols[firstLength+c.lengths], lengthCodes[c.lengths]
-		c.literals[l.code] += n
-		c.extraBits += int(n) * int(l.extraBits)
-		matches -= n
-	}
-	c.cost = entropy(c.literals[:]) + entropy(c.distances[:]) + c.extraBits
-}
-
 // Entropy estimates the bits that src takes with Huffman codes alone, their description aside.
 func Entropy(src []byte) int {
 	var counts byteCounts
@@ -109,6 +63,10 @@ func entropy(counts []uint32) int {
 	}
 	return (weight(total) - sum) >> logFraction
 }
+
+// highBit returns the place of the highest bit of n, which is not 0 and is below 1<<24.
+// On some processors a float's exponent comes quicker than a scan of the bits.
+func highBit(n uint32) int { return int(math.Float32bits(float32(n))>>23) - 127 }
 
 // logFraction is the count of bits after the point in a weight.
 const logFraction = 10

@@ -1,4 +1,4 @@
-package deflate
+package lz
 
 import (
 	"bytes"
@@ -13,17 +13,15 @@ const (
 	dynamicBlock
 )
 
-// A blockWriter writes each block in the shortest of the three types.
-type blockWriter struct {
+// A deflateWriter writes each block in the shortest of the three types.
+type deflateWriter struct {
 	bitWriter
+	tokens              []token
 	counts              codeCounts
 	literals, distances huffman
 	header              header
 	codes               codeTable
 }
-
-// A codeTable holds the code for each symbol of a token.
-type codeTable [symbolSlots]code
 
 // endSymbol is where a codeTable keeps the code that ends a block.
 const endSymbol = firstDistance + distanceCodes
@@ -55,14 +53,14 @@ var (
 
 const fixedDistanceBits = 5
 
-func (w *blockWriter) writeType(kind uint32, last bool) {
+func (w *deflateWriter) writeType(kind uint32, last bool) {
 	if kind <<= 1; last {
 		kind |= 1
 	}
 	w.write(kind, 3)
 }
 
-func (w *blockWriter) writeStored(src []byte, last bool) {
+func (w *deflateWriter) writeStored(src []byte, last bool) {
 	for {
 		n := min(len(src), maxStored)
 		w.reserve(0)
@@ -74,20 +72,19 @@ func (w *blockWriter) writeStored(src []byte, last bool) {
 	}
 }
 
-// writeTiny writes all of a short input, with the fixed code if at all.
-func (w *blockWriter) writeTiny(src []byte, tokens []token) {
+// writeTiny writes a short block with the fixed code, if at all.
+func (w *deflateWriter) writeTiny(src []byte, last bool) {
 	size := int(fixedCodes[endSymbol].total)
-	for _, t := range tokens {
+	for _, t := range w.tokens {
 		size += int(fixedCodes[t%symbolSlots].total)
 	}
-	if w.begin(src, fixedBlock, size, true) {
-		encodeTokens(&w.bitWriter, tokens, &fixedCodes)
+	if w.begin(src, fixedBlock, size, last) {
+		encodeTokens(&w.bitWriter, w.tokens, &fixedCodes)
 		w.end(&fixedCodes)
 	}
 }
 
-// writeBytes writes a block without matches.
-func (w *blockWriter) writeBytes(src []byte, counts *byteCounts, last bool) {
+func (w *deflateWriter) writeBytes(src []byte, counts *byteCounts, last bool) {
 	w.counts.fromBytes(counts)
 	if codes := w.beginCounted(src, last); codes != nil {
 		encodeBytes(&w.bitWriter, src, codes)
@@ -95,16 +92,24 @@ func (w *blockWriter) writeBytes(src []byte, counts *byteCounts, last bool) {
 	}
 }
 
-// writeTokens writes the tokens that src has become. The caller has set their counts.
-func (w *blockWriter) writeTokens(src []byte, tokens []token, last bool) {
+func (w *deflateWriter) writeMatches(src []byte, matches []match, last bool) {
+	covered, _ := weigh(matches)
+	w.tokens = tokenize(slices.Grow(w.tokens[:0], len(src)-covered+2*len(matches)+tokenOverhang), src, matches)
+	if len(src) < tinySize {
+		w.writeTiny(src, last)
+		return
+	}
+	var symbols tokenCounts
+	symbols.add(w.tokens)
+	w.counts.fromTokens(&symbols)
 	if codes := w.beginCounted(src, last); codes != nil {
-		encodeTokens(&w.bitWriter, tokens, codes)
+		encodeTokens(&w.bitWriter, w.tokens, codes)
 		w.end(codes)
 	}
 }
 
 // begin starts a block of so many bits. If that is no gain, it stores src instead and reports false.
-func (w *blockWriter) begin(src []byte, kind uint32, size int, last bool) bool {
+func (w *deflateWriter) begin(src []byte, kind uint32, size int, last bool) bool {
 	if size >= 8*len(src) {
 		w.writeStored(src, last)
 		return false
@@ -115,7 +120,7 @@ func (w *blockWriter) begin(src []byte, kind uint32, size int, last bool) bool {
 }
 
 // beginCounted starts a block with the best codes for the counts, and returns them, or nil if it stored src.
-func (w *blockWriter) beginCounted(src []byte, last bool) *codeTable {
+func (w *deflateWriter) beginCounted(src []byte, last bool) *codeTable {
 	c := &w.counts
 	c.literals[endOfBlock] = 1
 	fixed, used := c.extraBits, 0
@@ -144,4 +149,4 @@ func (w *blockWriter) beginCounted(src []byte, last bool) *codeTable {
 	return &fixedCodes
 }
 
-func (w *blockWriter) end(codes *codeTable) { w.write(codes[endSymbol].bits, codes[endSymbol].total) }
+func (w *deflateWriter) end(codes *codeTable) { w.write(codes[endSymbol].bits, codes[endSymbol].total) }

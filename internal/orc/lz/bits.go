@@ -1,4 +1,4 @@
-package deflate
+package lz
 
 import (
 	"encoding/binary"

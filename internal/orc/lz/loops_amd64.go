@@ -1,6 +1,6 @@
 //go:build !purego
 
-package deflate
+package lz
 
 import "golang.org/x/sys/cpu"
 
@@ -8,12 +8,25 @@ import "golang.org/x/sys/cpu"
 // It also uses LZCNT, which every processor with BMI2 has.
 var useAssembly = cpu.X86.HasAVX2 && cpu.X86.HasBMI1 && cpu.X86.HasBMI2
 
-func findMatches(m *matcher, tokens []token, src []byte, end int) {
-	const readAhead = maxMatch + 32
+func findMatches(m *matcher, src []byte, end int) {
+	const readAhead = 32
 	if safe := min(end, len(src)-readAhead); useAssembly && m.at < safe {
-		findMatchesAVX2(m, &tokens[0], &src[0], safe)
+		findMatchesAVX2(m, src, safe)
 	}
-	findMatchesGo(m, tokens, src, end)
+	findMatchesGo(m, src, end)
+}
+
+// tokenize needs room for all the tokens, and tokenOverhang more.
+func tokenize(tokens []token, src []byte, matches []match) []token {
+	n := len(matches)
+	for n > 0 && int(matches[n-1].at)+tokenOverhang > len(src) {
+		n--
+	}
+	if !useAssembly || n == 0 {
+		return tokenizeGo(tokens, src, 0, matches)
+	}
+	count := tokenizeAVX2(&tokens[:1][0], &src[0], &matches[0], n)
+	return tokenizeGo(tokens[:count], src, int(matches[n-1].at)+int(matches[n-1].length), matches[n:])
 }
 
 func encodeBytes(w *bitWriter, src []byte, codes *codeTable) {
@@ -33,7 +46,10 @@ func encodeTokens(w *bitWriter, tokens []token, codes *codeTable) {
 }
 
 //go:noescape
-func findMatchesAVX2(m *matcher, tokens *token, src *byte, end int)
+func findMatchesAVX2(m *matcher, src []byte, end int)
+
+//go:noescape
+func tokenizeAVX2(tokens *token, src *byte, matches *match, n int) int
 
 //go:noescape
 func encodeBytesBMI2(w *bitWriter, src *byte, n int, codes *codeTable)

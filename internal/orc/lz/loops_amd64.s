@@ -3,17 +3,18 @@
 #include "go_asm.h"
 #include "textflag.h"
 
-#define M     R8  // the matcher
-#define SRC   SI
-#define OUT   DI  // the next token
-#define AT    BX
-#define MUL   R9
-#define SHIFT R10
-#define LIT   R11 // the first byte that is not yet a token
-#define END   R12
-#define MASK  R13
-#define FROM  DX  // the candidate
-#define LEN   R14
+#define SRC SI
+#define OUT DI
+#define END R12
+
+#define M      R8  // the matcher
+#define AT     BX
+#define FROM   DX  // the candidate
+#define MUL    R9
+#define SHIFT  R10
+#define BEYOND R11 // minus the window
+#define MASK   R13
+#define LEN    R14
 
 // REMEMBER puts the place in AX into the table.
 #define REMEMBER \
@@ -22,19 +23,20 @@
 	SHRXQ SHIFT, CX, CX; \
 	MOVW  AX, matcher_table(M)(CX*2)
 
-// func findMatchesAVX2(m *matcher, tokens *token, src *byte, end int)
-TEXT ·findMatchesAVX2(SB), NOSPLIT, $0-32
+// func findMatchesAVX2(m *matcher, src []byte, end int)
+TEXT ·findMatchesAVX2(SB), NOSPLIT, $0-40
 	MOVQ m+0(FP), M
-	MOVQ tokens+8(FP), OUT
-	MOVQ src+16(FP), SRC
-	MOVQ end+24(FP), END
-	MOVQ matcher_tokens(M), AX
-	LEAQ (OUT)(AX*4), OUT
+	MOVQ src_base+8(FP), SRC
+	MOVQ end+32(FP), END
+	MOVQ matcher_matches(M), OUT
+	MOVQ (matcher_matches+8)(M), AX
+	LEAQ (OUT)(AX*match__size), OUT
 	MOVQ matcher_at(M), AT
-	MOVQ matcher_literal(M), LIT
 	MOVQ matcher_multiplier(M), MUL
 	MOVQ matcher_shift(M), SHIFT
 	MOVQ matcher_mask(M), MASK
+	MOVQ matcher_window(M), BEYOND
+	NEGQ BEYOND
 	PCALIGN $64
 
 try:
@@ -45,7 +47,7 @@ try:
 	MOVWQZX matcher_table(M)(CX*2), FROM
 	MOVW    AT, matcher_table(M)(CX*2)
 	SUBQ    AT, FROM
-	ORQ     $-const_window, FROM
+	ORQ     BEYOND, FROM
 	ADDQ    AT, FROM
 	XORQ    (SRC)(FROM*1), AX
 
@@ -54,90 +56,126 @@ try:
 	VPCMPEQB  (SRC)(FROM*1), Y0, Y0
 	VPMOVMSKB Y0, R15
 	TESTQ     MASK, AX
-	JZ        match
+	JZ        found
 	INCQ      AT
 	CMPQ      AT, END
 	JLT       try
 	JMP       done
 
-match:
+found:
 	INCL   R15
 	JZ     long
 	TZCNTL R15, LEN
 
-literals:
-	VPMOVZXBD (SRC)(LIT*1), Y0
-	VPMOVZXBD 8(SRC)(LIT*1), Y1
-	VMOVDQU   Y0, (OUT)
-	VMOVDQU   Y1, 32(OUT)
-	MOVQ      AT, AX
-	SUBQ      LIT, AX
-	CMPQ      AX, $16
-	JGT       more
-	LEAQ      8(OUT)(AX*4), OUT
-
-	LEAL (const_firstLength-const_minMatch)(LEN), AX
-	MOVL AX, -8(OUT)
-
-	// The distance less one, its count of extra bits, and from them its token.
-	NOTL   FROM
-	ADDL   AT, FROM
-	MOVL   FROM, AX
-	ORL    $2, AX
-	LZCNTL AX, AX
-	MOVL   $30, CX
-	SUBL   AX, CX
-	SHRXL  CX, FROM, AX
-	BZHIL  CX, FROM, FROM
-	LEAL   const_firstDistance(AX)(CX*2), AX
-	MOVW   AX, -4(OUT)
-	MOVW   FROM, -2(OUT)
-
-	LEAQ 1(AT), AX
-	REMEMBER
+record:
+	MOVQ AT, R15
 	ADDQ LEN, AT
+	NOTL FROM
+	ADDL R15, FROM
+	LEAQ 1(R15), AX
+	SUBL matcher_block(M), R15
+	MOVL R15, match_at(OUT)
+	MOVW LEN, match_length(OUT)
+	MOVW FROM, match_gap(OUT)
+	ADDQ $match__size, OUT
+	LEAQ 7(AT), CX
+	CMPQ CX, src_len+16(FP)
+	JGT  done
+	REMEMBER
 	LEAQ -1(AT), AX
 	REMEMBER
-	MOVQ AT, LIT
 	CMPQ AT, END
 	JLT  try
 
 done:
 	MOVQ AT, matcher_at(M)
-	MOVQ LIT, matcher_literal(M)
-	SUBQ tokens+8(FP), OUT
+	SUBQ matcher_matches(M), OUT
+	SHRQ $3, OUT
+	MOVQ OUT, (matcher_matches+8)(M)
+	VZEROUPPER
+	RET
+
+long:
+	// The last step overlaps the one before, so that it ends at the longest length allowed.
+	MOVQ    src_len+16(FP), CX
+	SUBQ    AT, CX
+	CMPQ    CX, matcher_longest(M)
+	CMOVQGT matcher_longest(M), CX
+	SUBQ    $32, CX
+	XORL    LEN, LEN
+
+longer:
+	ADDQ      $32, LEN
+	CMPQ      LEN, CX
+	CMOVQGT   CX, LEN
+	LEAQ      (SRC)(LEN*1), AX
+	VMOVDQU   (AX)(AT*1), Y0
+	VPCMPEQB  (AX)(FROM*1), Y0, Y0
+	VPMOVMSKB Y0, R15
+	INCL      R15
+	JNZ       ends
+	CMPQ      LEN, CX
+	JLT       longer
+
+ends:
+	TZCNTL R15, R15
+	ADDL   R15, LEN
+	JMP    record
+
+#define MATCH R8
+#define DONE  R9 // the first byte that is not yet a token
+
+// func tokenizeAVX2(tokens *token, src *byte, matches *match, n int) int
+TEXT ·tokenizeAVX2(SB), NOSPLIT, $0-40
+	MOVQ tokens+0(FP), OUT
+	MOVQ src+8(FP), SRC
+	MOVQ matches+16(FP), MATCH
+	MOVQ n+24(FP), END
+	XORL DONE, DONE
+
+literals:
+	MOVL      match_at(MATCH), AT
+	VPMOVZXBD (SRC)(DONE*1), Y0
+	VPMOVZXBD 8(SRC)(DONE*1), Y1
+	VMOVDQU   Y0, (OUT)
+	VMOVDQU   Y1, 32(OUT)
+	MOVQ      AT, AX
+	SUBQ      DONE, AX
+	CMPQ      AX, $16
+	JGT       more
+	LEAQ      8(OUT)(AX*4), OUT
+
+	MOVWLZX match_length(MATCH), AX
+	LEAQ    (AT)(AX*1), DONE
+	ADDL    $(const_firstLength-const_minMatch), AX
+	MOVL    AX, -8(OUT)
+
+	MOVWLZX match_gap(MATCH), DX
+	MOVL    DX, AX
+	ORL     $2, AX
+	LZCNTL  AX, AX
+	MOVL    $30, CX
+	SUBL    AX, CX // the count of extra bits
+	SHRXL   CX, DX, AX
+	BZHIL   CX, DX, DX
+	SHLL    $16, DX
+	LEAL    const_firstDistance(AX)(CX*2), AX
+	ORL     DX, AX
+	MOVL    AX, -4(OUT)
+
+	ADDQ $match__size, MATCH
+	DECQ END
+	JNZ  literals
+	SUBQ tokens+0(FP), OUT
 	SHRQ $2, OUT
-	MOVQ OUT, matcher_tokens(M)
+	MOVQ OUT, ret+32(FP)
 	VZEROUPPER
 	RET
 
 more:
-	ADDQ $16, LIT
+	ADDQ $16, DONE
 	ADDQ $64, OUT
 	JMP  literals
-
-long:
-	LEAQ (SRC)(AT*1), AX
-	LEAQ (SRC)(FROM*1), CX
-	XORL LEN, LEN
-
-longer:
-	ADDL      $32, LEN
-	VMOVDQU   (AX)(LEN*1), Y0
-	VPCMPEQB  (CX)(LEN*1), Y0, Y0
-	VPMOVMSKB Y0, R15
-	INCL      R15
-	JNZ       ends
-	CMPL      LEN, $256
-	JLT       longer
-
-ends:
-	TZCNTL  R15, R15
-	ADDL    R15, LEN
-	MOVL    $const_maxMatch, AX
-	CMPL    LEN, AX
-	CMOVLGT AX, LEN
-	JMP     literals
 
 #define W     R8 // the bitWriter
 #define CODES R9

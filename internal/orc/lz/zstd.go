@@ -1,0 +1,94 @@
+package lz
+
+import (
+	"encoding/binary"
+	"slices"
+)
+
+// The types of block. The literals of a compressed one have the same three.
+const (
+	zstdRaw = iota
+	zstdRepeated
+	zstdCompressed
+)
+
+// A zstdWriter writes the blocks of a frame. Each stands alone but for its
+// matches, so that any of them can be stored instead.
+type zstdWriter struct {
+	out       []byte
+	literals  literalWriter
+	sequences sequenceWriter
+	gathered  []byte // the literals between matches
+}
+
+func appendFrameHeader(dst []byte, size int) []byte {
+	const magic, singleSegment = 0xfd2fb528, 0x20
+	dst = binary.LittleEndian.AppendUint32(dst, magic)
+	switch {
+	case size < 256:
+		return append(dst, singleSegment, byte(size))
+	case size < 256+1<<16:
+		return binary.LittleEndian.AppendUint16(append(dst, singleSegment|1<<6), uint16(size-256))
+	}
+	return binary.LittleEndian.AppendUint32(append(dst, singleSegment|2<<6), uint32(size))
+}
+
+// appendNumber appends the low size bytes of v.
+func appendNumber(dst []byte, v, size int) []byte {
+	return binary.LittleEndian.AppendUint64(dst, uint64(v))[:len(dst)+size]
+}
+
+const blockHeaderSize = 3
+
+func blockHeader(kind, size int, last bool) int {
+	if last {
+		return size<<3 | kind<<1 | 1
+	}
+	return size<<3 | kind<<1
+}
+
+func (w *zstdWriter) writeStored(src []byte, last bool) {
+	w.out = append(appendNumber(w.out, blockHeader(zstdRaw, len(src), last), blockHeaderSize), src...)
+}
+
+func (w *zstdWriter) writeBytes(src []byte, counts *byteCounts, last bool) {
+	w.writeCompressed(src, src, counts, nil, last)
+}
+
+func (w *zstdWriter) writeMatches(src []byte, matches []match, last bool) {
+	const step = 16
+	literals := slices.Grow(w.gathered[:0], len(src)+step)[:len(src)+step]
+	n, done := 0, 0
+	for _, m := range matches {
+		if at := int(m.at); at-done <= step && done+step <= len(src) {
+			some := [step]byte(src[done:])
+			*(*[step]byte)(literals[n:]) = some
+		} else {
+			copy(literals[n:], src[done:at])
+		}
+		n, done = n+int(m.at)-done, int(m.at)+int(m.length)
+	}
+	w.gathered = append(literals[:n], src[done:]...)
+	var counts byteCounts
+	counts.add(w.gathered)
+	w.writeCompressed(src, w.gathered, &counts, matches, last)
+}
+
+func (w *zstdWriter) writeCompressed(src, literals []byte, counts *byteCounts, matches []match, last bool) {
+	start := len(w.out)
+	out := w.sequences.append(w.literals.append(appendNumber(w.out, 0, blockHeaderSize), literals, counts), matches)
+	size := len(out) - start - blockHeaderSize
+	if w.out = out; size >= len(src) {
+		w.out = out[:start]
+		w.writeStored(src, last)
+		return
+	}
+	putNumber(out[start:start+blockHeaderSize], blockHeader(zstdCompressed, size, last))
+}
+
+// putNumber fills dst with the low bytes of v.
+func putNumber(dst []byte, v int) {
+	for i := range dst {
+		dst[i] = byte(v >> (8 * i))
+	}
+}

@@ -1,0 +1,174 @@
+package lz
+
+import (
+	"encoding/binary"
+	"slices"
+)
+
+// A sequence is some literals and the match after them, as three codes and their extra bits.
+type sequence struct {
+	extra     uint64
+	extraBits uint8
+	codes     [3]uint8
+}
+
+// The three codes of a sequence, in the order that their tables are described.
+const (
+	literalsCode = iota
+	offsetCode
+	lengthCode
+)
+
+// A lengthAlphabet gives the code of a count of literals, or of a match's length less minMatch.
+type lengthAlphabet struct {
+	small     [128]uint8
+	extraBits [64]uint8
+	shift     int // from the highest bit of a larger length to its code
+}
+
+func newLengthAlphabet(exact int, extraBits ...uint8) *lengthAlphabet {
+	a := new(lengthAlphabet)
+	copy(a.extraBits[exact:], extraBits)
+	code := 0
+	for length := 0; length < len(a.small); code++ {
+		length += copy(a.small[length:], slices.Repeat([]uint8{uint8(code)}, 1<<a.extraBits[code]))
+	}
+	a.shift = code - highBit(uint32(len(a.small)))
+	return a
+}
+
+func (a *lengthAlphabet) code(length uint32) (code, extraBits uint8) {
+	if code = a.small[length%128]; length >= 128 {
+		code = uint8(highBit(length) + a.shift)
+	}
+	return code, a.extraBits[code%64]
+}
+
+var (
+	literalLengths = newLengthAlphabet(16, 1, 1, 1, 1, 2, 2, 3, 3, 4, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16)
+	matchLengths   = newLengthAlphabet(32, 1, 1, 1, 1, 2, 2, 3, 3, 4, 4, 5, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16)
+
+	maxLogs = [3]int{literalsCode: 9, offsetCode: 8, lengthCode: 9}
+
+	predefinedTables = func() (tables [3]fseTable) {
+		times := func(n, share int) []int { return slices.Repeat([]int{share}, n) }
+		tables[literalsCode].build(slices.Concat([]int{4, 3}, times(11, 2), times(3, 1), times(9, 2), []int{3, 2}, times(5, 1), times(4, -1)), 6)
+		tables[offsetCode].build(slices.Concat(times(6, 1), times(3, 2), times(15, 1), times(5, -1)), 5)
+		tables[lengthCode].build(slices.Concat([]int{1, 4, 3}, times(6, 2), times(37, 1), times(7, -1)), 6)
+		return tables
+	}()
+
+	// repeatedTable codes a block's only symbol in no bits.
+	repeatedTable fseTable
+)
+
+// fewSequences is the count below which a table of their own does not pay for its description.
+const fewSequences = 48
+
+// A sequenceWriter writes the second section of a block.
+type sequenceWriter struct {
+	sequences []sequence
+	counts    [3][64]uint32
+	tables    [3]fseTable
+}
+
+func (w *sequenceWriter) append(dst []byte, matches []match) []byte {
+	n := len(matches)
+	if n < 128 {
+		dst = append(dst, byte(n))
+	} else { // blockMatches keeps n below 0x7f00
+		dst = append(dst, byte(n>>8|128), byte(n))
+	}
+	if n == 0 {
+		return dst
+	}
+	w.convert(matches)
+	modes := len(dst)
+	dst = append(dst, 0)
+	var tables [3]*fseTable
+	for i := range tables {
+		mode := byte(0)
+		switch first := w.sequences[0].codes[i]; {
+		case n > 2 && int(w.counts[i][first]) == n:
+			mode, tables[i], dst = 1, &repeatedTable, append(dst, first)
+		case n < fewSequences:
+			tables[i] = &predefinedTables[i]
+		default:
+			mode, tables[i] = 2, &w.tables[i]
+			dst = tables[i].describe(dst, w.counts[i][:], n, maxLogs[i])
+		}
+		dst[modes] |= mode << (6 - 2*i)
+	}
+	return appendSequences(dst, w.sequences, tables[literalsCode], tables[offsetCode], tables[lengthCode])
+}
+
+func (w *sequenceWriter) convert(matches []match) {
+	sequences := slices.Grow(w.sequences[:0], len(matches))[:len(matches)]
+	w.sequences, w.counts = sequences, [3][64]uint32{}
+	var done, previous uint32
+	for i, m := range matches {
+		literals, length, offset := m.at-done, uint32(m.length)-minMatch, uint32(m.gap)+4
+		done = m.at + uint32(m.length)
+		// The offsets 1 to 3 name recent ones. After literals, 1 is the last.
+		repeats := (offset^previous)|(literals-1)>>31 == 0
+		if previous = offset; repeats {
+			offset = 1
+		}
+		literalCode, literalBits := literalLengths.code(literals)
+		matchCode, matchBits := matchLengths.code(length)
+		offsetBits := uint8(highBit(offset))
+		extra := uint64(offset&lowBits[offsetBits%32])<<(matchBits&63) | uint64(length&lowBits[matchBits%32])
+		s := &sequences[i]
+		s.extra, s.extraBits = extra<<(literalBits&63)|uint64(literals&lowBits[literalBits%32]), literalBits+matchBits+offsetBits
+		s.codes[literalsCode], s.codes[offsetCode], s.codes[lengthCode] = literalCode, offsetBits, matchCode
+		w.counts[literalsCode][literalCode%64]++
+		w.counts[offsetCode][offsetBits%64]++
+		w.counts[lengthCode][matchCode%64]++
+	}
+}
+
+var lowBits = func() (masks [32]uint32) {
+	for n := range masks {
+		masks[n] = 1<<n - 1
+	}
+	return masks
+}()
+
+// appendSequences codes one or more sequences, from the last to the first.
+func appendSequences(dst []byte, sequences []sequence, literals, offsets, lengths *fseTable) []byte {
+	var w bitWriter
+	w.start(dst)
+	w.reserve((len(sequences) + 1) * 80)
+	last := &sequences[len(sequences)-1]
+	literalsState := uint32(literals.symbols[last.codes[literalsCode]].first)
+	offsetState := uint32(offsets.symbols[last.codes[offsetCode]].first)
+	lengthState := uint32(lengths.symbols[last.codes[lengthCode]].first)
+
+	out, at, word, count := w.out, w.at, last.extra, uint32(last.extraBits)
+	for i := len(sequences) - 2; ; i-- {
+		binary.LittleEndian.PutUint64(out[at:at+8], word)
+		at, word, count = at+int(count/8), word>>(count&56), count%8
+		if i < 0 {
+			break
+		}
+		s := &sequences[i]
+		var bits, n uint32
+		offsetState, bits, n = offsets.step(offsetState, s.codes[offsetCode])
+		word, count = word|uint64(bits)<<(count&63), count+n
+		lengthState, bits, n = lengths.step(lengthState, s.codes[lengthCode])
+		word, count = word|uint64(bits)<<(count&63), count+n
+		literalsState, bits, n = literals.step(literalsState, s.codes[literalsCode])
+		word, count = word|uint64(bits)<<(count&63), count+n
+		if count+uint32(s.extraBits) > 63 {
+			binary.LittleEndian.PutUint64(out[at:at+8], word)
+			at, word, count = at+int(count/8), word>>(count&56), count%8
+		}
+		word, count = word|s.extra<<(count&63), count+uint32(s.extraBits)
+	}
+	w.at, w.word, w.count = at, word, uint64(count)
+	lengths.writeState(&w, lengthState)
+	offsets.writeState(&w, offsetState)
+	literals.writeState(&w, literalsState)
+	w.write(1, 1)
+	return w.finish()
+}
