@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"orcfan/internal/orc/lz"
 	"orcfan/internal/orc/meta"
 	"orcfan/schema"
 	"orcfan/vector"
@@ -60,7 +61,7 @@ func newColumn(s *shared, t *schema.Type, name string) *column {
 	case schema.Float:
 		c.values = &floats[float32]{stream{shared: s, kind: meta.Data}, c}
 	case schema.Double:
-		c.values = &floats[float64]{stream{shared: s, kind: meta.Data}, c}
+		c.values = &floats[float64]{stream{shared: s, kind: meta.Data, content: lz.Doubles}, c}
 	case schema.Decimal:
 		c.values = newDecimals(c)
 	case schema.Timestamp, schema.Instant:

@@ -10,6 +10,7 @@ import (
 	"github.com/apache/arrow/go/v15/arrow/decimal128"
 
 	"orcfan/internal/orc/bloom"
+	"orcfan/internal/orc/lz"
 	"orcfan/internal/orc/meta"
 	"orcfan/internal/orc/rle"
 	"orcfan/vector"
@@ -25,7 +26,7 @@ type decimals struct {
 
 func newDecimals(c *column) *decimals {
 	return &decimals{
-		column: c, digits: stream{shared: c.shared, kind: meta.Data, integers: true}, scales: newIntStream(c.shared, meta.Secondary, true),
+		column: c, digits: stream{shared: c.shared, kind: meta.Data, content: lz.Integers}, scales: newIntStream(c.shared, meta.Secondary, true),
 		limit: decimal128.GetScaleMultiplier(c.typ.Precision),
 	}
 }

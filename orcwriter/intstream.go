@@ -1,6 +1,7 @@
 package orcwriter
 
 import (
+	"orcfan/internal/orc/lz"
 	"orcfan/internal/orc/meta"
 	"orcfan/internal/orc/rle"
 )
@@ -17,7 +18,7 @@ type intStream struct {
 const runsPerStyle = 64
 
 func newIntStream(s *shared, kind meta.StreamKind, signed bool) intStream {
-	return intStream{stream: stream{shared: s, kind: kind, runs: true, integers: true}, style: rle.Style{Signed: signed}}
+	return intStream{stream: stream{shared: s, kind: kind, runs: true, content: lz.Integers}, style: rle.Style{Signed: signed}}
 }
 
 func (s *intStream) write(values []int64) {

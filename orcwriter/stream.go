@@ -2,6 +2,7 @@ package orcwriter
 
 import (
 	"orcfan/internal/orc/chunk"
+	"orcfan/internal/orc/lz"
 	"orcfan/internal/orc/meta"
 	"orcfan/internal/orc/rle"
 )
@@ -10,10 +11,10 @@ import (
 // soon as it is full, while the bytes are still in the processor's cache.
 type stream struct {
 	*shared
-	kind meta.StreamKind
+	kind    meta.StreamKind
+	content lz.Content
 	// A position in the index is an offset, then for runs the values to skip, then for bits the bits.
 	runs, bits bool
-	integers   bool
 
 	raw    []byte        // what follows the full chunks
 	full   []storedChunk // each of chunk.BlockSize before compression
@@ -59,7 +60,7 @@ func (s *stream) drain() {
 }
 
 func (s *stream) store(block []byte) {
-	s.compressed = s.compress(s.compressed[:0], block)
+	s.compressed = s.compressor.AppendContent(s.compressed[:0], block, s.content)
 	s.full = append(s.full, storedChunk{s.chunks.store(s.compressed), s.chunkStart(len(s.full)), len(s.compressed)})
 }
 
@@ -75,14 +76,7 @@ func (s *stream) appendTo(dst []byte) []byte {
 	for _, c := range s.full {
 		dst = s.chunks.appendRange(dst, c.stored, c.length)
 	}
-	return s.compress(dst, s.raw)
-}
-
-func (s *stream) compress(dst, src []byte) []byte {
-	if s.integers {
-		return s.compressor.AppendIntegers(dst, src)
-	}
-	return s.compressor.Append(dst, src)
+	return s.compressor.AppendContent(dst, s.raw, s.content)
 }
 
 // appendPosition appends what a reader needs to seek to a row group.

@@ -35,14 +35,10 @@ func NewCompressor(codec meta.Compression) (*Compressor, error) {
 }
 
 // Append appends src as chunks of BlockSize, or as it is if there is no codec.
-func (c *Compressor) Append(dst, src []byte) []byte { return c.append(dst, src, lz.Text) }
+func (c *Compressor) Append(dst, src []byte) []byte { return c.AppendContent(dst, src, lz.Text) }
 
-// AppendIntegers is Append for a stream of packed integers.
-func (c *Compressor) AppendIntegers(dst, src []byte) []byte {
-	return c.append(dst, src, lz.Integers)
-}
-
-func (c *Compressor) append(dst, src []byte, content lz.Content) []byte {
+// AppendContent is Append for bytes of a known kind.
+func (c *Compressor) AppendContent(dst, src []byte, content lz.Content) []byte {
 	if c.codec == meta.None {
 		return append(dst, src...)
 	}

@@ -93,8 +93,7 @@ func (w *deflateWriter) writeBytes(src []byte, counts *byteCounts, last bool) {
 }
 
 func (w *deflateWriter) writeMatches(src []byte, matches []match, last bool) {
-	covered, _ := weigh(matches)
-	w.tokens = tokenize(slices.Grow(w.tokens[:0], len(src)-covered+2*len(matches)+tokenOverhang), src, matches)
+	w.tokens = tokenize(slices.Grow(w.tokens[:0], len(src)+tokenOverhang), src, matches)
 	if len(src) < tinySize {
 		w.writeTiny(src, last)
 		return

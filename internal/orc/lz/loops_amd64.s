@@ -67,17 +67,34 @@ found:
 	JZ     long
 	TZCNTL R15, LEN
 
+	// AX becomes the count of bytes before the match that agree too.
+	XORL    AX, AX
+	CMPQ    FROM, $8
+	JLT     record
+	MOVQ    -8(SRC)(AT*1), AX
+	XORQ    -8(SRC)(FROM*1), AX
+	LZCNTQ  AX, AX
+	SHRL    $3, AX
+	MOVQ    AT, CX
+	SUBQ    matcher_covered(M), CX
+	CMPQ    AX, CX
+	CMOVQGT CX, AX
+
 record:
 	MOVQ AT, R15
 	ADDQ LEN, AT
+	MOVQ AT, matcher_covered(M)
 	NOTL FROM
 	ADDL R15, FROM
-	LEAQ 1(R15), AX
-	SUBL matcher_block(M), R15
-	MOVL R15, match_at(OUT)
-	MOVW LEN, match_length(OUT)
 	MOVW FROM, match_gap(OUT)
+	ADDL AX, LEN
+	MOVW LEN, match_length(OUT)
+	MOVL R15, CX
+	SUBL matcher_block(M), CX
+	SUBL AX, CX
+	MOVL CX, match_at(OUT)
 	ADDQ $match__size, OUT
+	LEAQ 1(R15), AX
 	LEAQ 7(AT), CX
 	CMPQ CX, src_len+16(FP)
 	JGT  done
@@ -120,6 +137,7 @@ longer:
 ends:
 	TZCNTL R15, R15
 	ADDL   R15, LEN
+	XORL   AX, AX
 	JMP    record
 
 #define MATCH R8

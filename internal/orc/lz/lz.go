@@ -29,14 +29,28 @@ const (
 // Content says what kind of bytes an input holds. It steers the search, and is never needed for a right result.
 type Content uint8
 
-// The kinds of content. The value of each is the bits that some bytes must take
-// as literals before a match is tried for them.
+// The kinds of content.
 const (
-	// Text is anything in which a short match tends to stand in the way of a longer one.
-	Text Content = 27
-	// Integers repeat as a whole, and their neighbours seldom do.
-	Integers Content = 21
+	Text Content = iota // or anything else
+	Integers
+	Doubles
 )
+
+// shortestMatch returns the length of match to look for, in an input of the given size
+// in which a sample of bytes takes so many bits as literals.
+func (c Content) shortestMatch(size, sample, sampleBits int) int {
+	// A match must pay for itself, and in text also for the longer one that it may stand in the way of.
+	matchBits := 27
+	switch {
+	case c == Integers:
+		matchBits = 21
+	case c == Doubles && size >= 2*probeSize && sampleBits < 7*sample:
+		return 6 // rounded numbers share fewer bytes than that by chance
+	}
+	// In a short input the distances are short, and so matches cost less.
+	matchBits -= max(0, bits.Len(2*probeSize)-bits.Len(uint(size)))
+	return (matchBits*sample + sampleBits/2) / sampleBits
+}
 
 // A format writes blocks. Each method is given the bytes of one, and may store them as they are.
 type format interface {
@@ -84,21 +98,19 @@ func (e *Encoder) compress(f format, src []byte, content Content) {
 		f.writeMatches(src, e.matcher.matches, true)
 		return
 	}
-	// In a short input the distances are short, and so matches cost less.
-	matchBits := int(content) - max(0, bits.Len(2*probeSize)-bits.Len(uint(len(src))))
 	for at := 0; at < len(src); {
-		at = e.compressBlock(f, src, at, matchBits)
+		at = e.compressBlock(f, src, at, content)
 	}
 }
 
 // compressBlock compresses some of src from start on, and returns where it stopped.
-func (e *Encoder) compressBlock(f format, src []byte, start, matchBits int) int {
+func (e *Encoder) compressBlock(f format, src []byte, start int, content Content) int {
 	probe := src[start:min(len(src), start+probeSize)]
 	e.bytes = byteCounts{}
 	e.bytes.add(probe)
 	plain := max(entropy(e.bytes[:]), 1)
 	m := &e.matcher
-	m.startBlock(start, (matchBits*len(probe)+plain/2)/plain)
+	m.startBlock(start, content.shortestMatch(len(src), len(probe), plain))
 
 	at, limit := start, min(len(src), start+blockSize)
 	// search reports whether the next bytes shrink enough, if their gain is multiplied by growth.

@@ -109,7 +109,7 @@ func checkRoundTrip(t *testing.T, e *Encoder, src []byte, content Content) {
 func TestMixturesComeBack(t *testing.T) {
 	var e Encoder
 	for seed := range uint64(600) {
-		checkRoundTrip(t, &e, mixture(seed), []Content{Text, Integers}[seed%2])
+		checkRoundTrip(t, &e, mixture(seed), Content(seed%3))
 	}
 }
 
@@ -152,7 +152,7 @@ func FuzzRoundTrip(f *testing.F) {
 		if mode%8 == 0 { // the fuzzer's own inputs stay too short for a second block
 			data = append(append(mixture(seed), data...), data...)
 		}
-		checkRoundTrip(t, &e, data, []Content{Text, Integers}[mode>>3%2])
+		checkRoundTrip(t, &e, data, Content(mode>>3%3))
 	})
 }
 

@@ -10,7 +10,7 @@ const (
 	minMatch     = 3
 	maxMatch     = 1<<16 - 1
 	maxWindow    = 1 << 16
-	maxTableBits = 14
+	maxTableBits = 15
 )
 
 // A match says that some bytes have occurred before.
@@ -32,11 +32,12 @@ type matcher struct {
 
 	block   int // where it starts
 	at      int // the next place to try
+	covered int // where the last match ends
 	matches []match
 }
 
 func (m *matcher) reset(size, window, longest int) {
-	tableBits := min(bits.Len(uint(size))+1, maxTableBits)
+	tableBits := min(bits.Len(uint(size))+1, bits.Len(uint(window/4)))
 	clear(m.table[:1<<tableBits])
 	m.window, m.longest, m.shift = window, longest, uint64(64-tableBits)
 }
@@ -45,7 +46,7 @@ func (m *matcher) reset(size, window, longest int) {
 func (m *matcher) startBlock(start, shortest int) {
 	drop := 64 - 8*min(max(shortest, minMatch), 8)
 	m.mask, m.multiplier = ^uint64(0)>>drop, 0x9e3779b97f4a7c15<<drop
-	m.block, m.at, m.matches = start, max(start, 1), m.matches[:0]
+	m.block, m.at, m.covered, m.matches = start, max(start, 1), start, m.matches[:0]
 }
 
 // search adds the matches that start before end. It returns end, or the end of a match that crosses it.
@@ -69,7 +70,12 @@ func findMatchesGo(m *matcher, src []byte, end int) {
 			continue
 		}
 		length := matchLength(src[at:min(len(src), at+m.longest)], src[at-1-gap:])
-		m.matches = append(m.matches, match{uint32(at - m.block), uint16(length), uint16(gap)})
+		before := 0 // a short match is worth extending back
+		if from := at - 1 - gap; length < 32 && from >= 8 {
+			before = min(bits.LeadingZeros64(load(src, at-8)^load(src, from-8))/8, at-m.covered)
+		}
+		m.matches = append(m.matches, match{uint32(at - before - m.block), uint16(before + length), uint16(gap)})
+		m.covered = at + length
 		// Of the places inside a match, the second and the last are the most use later.
 		if at += length; at+7 <= len(src) {
 			*slot(load(src, at-length+1)) = uint16(at - length + 1)
