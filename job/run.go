@@ -27,6 +27,7 @@ type engine struct {
 // engines are by name. The default sorts first.
 var engines = map[string]engine{
 	"local": {run: runLocal},
+	"yarn":  {check: checkYARN, run: runYARN},
 }
 
 // outcome is what a job's tasks did.

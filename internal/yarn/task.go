@@ -33,7 +33,8 @@ type Task struct {
 
 	attempt  string
 	reducers int
-	done     atomic.Int64
+	// size and done are bytes of work; beats counts the calls of Advance.
+	size, done, beats atomic.Int64
 }
 
 // Join learns from a container's environment which task to run. It also makes
@@ -56,27 +57,36 @@ func Join() (*Task, error) {
 	return t, errors.Join(os.Setenv("HADOOP_CONF_DIR", "."), os.Setenv("HADOOP_USER_NAME", os.Getenv("mapreduce_job_user_name")))
 }
 
-// Sink returns where a mapper puts its pieces.
-func (t *Task) Sink() *Sink { return newSink(os.Stdout, t.Number, t.reducers) }
+// Sink returns where a mapper puts its pieces, as it works through size bytes.
+func (t *Task) Sink(size int64) *Sink {
+	t.size.Store(size)
+	return newSink(os.Stdout, t.Number, t.reducers)
+}
 
 // Source returns a reducer's pieces, which can be read once.
 func (t *Task) Source() exchange.Source { return newSource(os.Stdin, t.Number, t.reducers) }
 
-// Advance reports n more units of the work as done.
-func (t *Task) Advance(n int64) { t.done.Add(n) }
+// Advance reports n more bytes of the work as done, or with 0 that it goes on.
+func (t *Task) Advance(n int64) {
+	t.done.Add(n)
+	t.beats.Add(1)
+}
+
+// Note shows a line as the attempt's status, on Hadoop's web pages.
+func (t *Task) Note(message string) { fmt.Fprintln(os.Stderr, "reporter:status:"+message) }
 
 // Count adds to one of Hadoop's counters.
 func (t *Task) Count(name string, n int64) {
 	fmt.Fprintf(os.Stderr, "reporter:counter:orcfan,%s,%d\n", name, n)
 }
 
-// Run does the task's work, of the given size if it is a mapper's, and keeps
-// Hadoop informed. If that fails, it leaves the error in the mailbox.
-func (t *Task) Run(ctx context.Context, size int64, mailbox Mailbox, retryable func(error) bool, work func(context.Context) error) error {
+// Run does the task's work and keeps Hadoop informed. If the work fails, it
+// leaves the error in the mailbox.
+func (t *Task) Run(ctx context.Context, mailbox Mailbox, retryable func(error) bool, work func(context.Context) error) error {
 	working, stop := context.WithCancelCause(ctx)
 	reported := make(chan error, 1)
 	go func() {
-		err := t.report(working, size)
+		err := t.report(working)
 		stop(err)
 		reported <- err
 	}()
@@ -107,7 +117,7 @@ func (t *Task) Run(ctx context.Context, size int64, mailbox Mailbox, retryable f
 
 // report runs until ctx ends. It is silent while the work is, so that Hadoop
 // times a stalled attempt out.
-func (t *Task) report(ctx context.Context, size int64) error {
+func (t *Task) report(ctx context.Context) error {
 	ticker := time.NewTicker(reportEvery)
 	defer ticker.Stop()
 	var told, paced int64
@@ -117,14 +127,15 @@ func (t *Task) report(ctx context.Context, size int64) error {
 			return nil
 		case <-ticker.C:
 		}
-		done := t.done.Load()
-		if done == told {
+		beats, done := t.beats.Load(), t.done.Load()
+		if beats == told {
 			continue
 		}
-		told = done
-		fmt.Fprintf(os.Stderr, "reporter:status:%d MiB done\n", done>>20)
-		if t.IsMapper && size > 0 {
-			due := int64(min(float64(done)/float64(size), 1) * paceLine * paceLines * 0.9)
+		told = beats
+		t.Note(fmt.Sprintf("%d MiB done", done>>20))
+		if size := t.size.Load(); size > 0 {
+			const share = 0.9 // Java reads ahead, and must not see the end before the work's
+			due := int64(min(float64(done)/float64(size), 1) * share * paceLine * paceLines)
 			if _, err := io.CopyN(io.Discard, os.Stdin, due-paced); err != nil {
 				return fmt.Errorf("the Java half of the container has gone: %w", err)
 			}
