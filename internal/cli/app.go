@@ -45,7 +45,7 @@ func newApp() *cli.App {
 		Version: currentVersion(),
 		Commands: []*cli.Command{
 			runCommand(), verifyCommand(), recoverCommand(), compactCommand(), ddlCommand(),
-			catCommand(), inspectCommand(), doctorCommand(), completionCommand(),
+			catCommand(), inspectCommand(), doctorCommand(), completionCommand(), taskCommand(),
 		},
 		Action:                    showUsage,
 		DisableSliceFlagSeparator: true,

@@ -1,0 +1,17 @@
+package cli
+
+import (
+	"github.com/urfave/cli/v2"
+
+	"orcfan/internal/yarn"
+	"orcfan/job"
+)
+
+// taskCommand is what YARN's containers run.
+func taskCommand() *cli.Command {
+	return &cli.Command{
+		Name:   yarn.TaskCommand,
+		Hidden: true,
+		Action: func(c *cli.Context) error { return job.RunYARNTask(c.Context) },
+	}
+}
