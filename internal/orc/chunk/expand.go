@@ -1,16 +1,14 @@
 package chunk
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
-	"io"
 
-	"github.com/klauspost/compress/flate"
 	"github.com/klauspost/compress/s2"
 	"github.com/klauspost/compress/zstd"
 	"github.com/pierrec/lz4/v4"
 
+	"orcfan/internal/inflate"
 	"orcfan/internal/orc/meta"
 )
 
@@ -34,7 +32,7 @@ type Expander struct {
 	codec     meta.Compression
 	blockSize int
 	scratch   []byte
-	flate     io.ReadCloser
+	inflater  *inflate.Decoder
 	zstd      *zstd.Decoder
 }
 
@@ -74,7 +72,10 @@ func (e *Expander) expand(dst, src []byte) (n int, err error) {
 	}
 	switch e.codec {
 	case meta.Zlib:
-		n, err = e.inflate(dst, src)
+		if e.inflater == nil {
+			e.inflater = new(inflate.Decoder)
+		}
+		n, err = e.inflater.Expand(dst, src)
 	case meta.Snappy:
 		if n, err = s2.DecodedLen(src); n > len(dst) {
 			err = errTooLong
@@ -90,18 +91,6 @@ func (e *Expander) expand(dst, src []byte) (n int, err error) {
 		return 0, fmt.Errorf("a bad %s chunk: %w", e.codec, err)
 	}
 	return n, nil
-}
-
-func (e *Expander) inflate(dst, src []byte) (int, error) {
-	if e.flate == nil {
-		e.flate = flate.NewReader(nil)
-	}
-	e.flate.(flate.Resetter).Reset(bytes.NewReader(src), nil)
-	n, err := io.ReadFull(e.flate, dst)
-	if err == io.ErrUnexpectedEOF || err == io.EOF {
-		err = nil
-	}
-	return n, err
 }
 
 func (e *Expander) unzstd(dst, src []byte) (int, error) {

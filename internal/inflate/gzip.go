@@ -1,0 +1,162 @@
+package inflate
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"hash/crc32"
+	"io"
+)
+
+var (
+	errNotGzip  = errors.New("gzip: a member has no valid header")
+	errChecksum = errors.New("gzip: the checksum does not match")
+)
+
+const (
+	window     = 32 << 10 // how far back a match may reach
+	outputSize = window + 256<<10
+	inputSize  = 128 << 10
+)
+
+// GzipReader reads a gzip file of one or more members. It keeps its buffers from file to file.
+type GzipReader struct {
+	source  io.Reader
+	decoder Decoder // its src holds what has been read of source
+	output  []byte  // history, then the bytes that are ready
+	ready   []byte
+
+	inMember, anyMember bool
+	checksum, size      uint32
+	err                 error
+}
+
+// Reset starts on another file.
+func (r *GzipReader) Reset(source io.Reader) {
+	if r.output == nil {
+		r.output, r.decoder.src = make([]byte, outputSize), make([]byte, inputSize)
+	}
+	r.decoder.src, r.decoder.bit = r.decoder.src[:0], 0
+	r.source, r.ready, r.inMember, r.anyMember, r.err = source, nil, false, false, nil
+}
+
+func (r *GzipReader) Read(p []byte) (int, error) {
+	for len(r.ready) == 0 {
+		if r.err != nil {
+			return 0, r.err
+		}
+		if r.inMember {
+			r.err = r.expand()
+		} else {
+			r.err = r.openMember()
+		}
+	}
+	n := copy(p, r.ready)
+	r.ready = r.ready[n:]
+	return n, nil
+}
+
+func (r *GzipReader) expand() error {
+	if len(r.output) > outputSize-window {
+		r.output = r.output[:copy(r.output, r.output[len(r.output)-window:])]
+	}
+	n, err := r.decoder.run(r.output[:outputSize], len(r.output))
+	r.ready, r.output = r.output[len(r.output):n], r.output[:n]
+	r.checksum, r.size = crc32.Update(r.checksum, crc32.IEEETable, r.ready), r.size+uint32(len(r.ready))
+	switch err {
+	case nil:
+		return r.closeMember()
+	case ErrFull:
+		return nil
+	case io.ErrUnexpectedEOF:
+		return cutOff(r.fill())
+	}
+	return err
+}
+
+// fill reads more of the source, after what the decoder has left.
+func (r *GzipReader) fill() error {
+	d := &r.decoder
+	kept := copy(d.src, d.src[d.bit/8:])
+	n, err := io.ReadAtLeast(r.source, d.src[kept:inputSize], 1)
+	d.src, d.bit = d.src[:kept+n], d.bit%8
+	return err
+}
+
+func cutOff(err error) error {
+	if err == io.EOF {
+		return io.ErrUnexpectedEOF
+	}
+	return err
+}
+
+// next returns the next n whole bytes, valid until it is called again.
+func (r *GzipReader) next(n int) ([]byte, error) {
+	d := &r.decoder
+	for d.bit = (d.bit + 7) &^ 7; len(d.src)-d.bit/8 < n; {
+		if err := r.fill(); err != nil {
+			return nil, err
+		}
+	}
+	d.bit += 8 * n
+	return d.src[d.bit/8-n : d.bit/8], nil
+}
+
+func (r *GzipReader) openMember() error {
+	first, err := r.next(1)
+	for r.anyMember && err == nil && first[0] == 0 { // as gzip does, pass over the padding of tapes
+		first, err = r.next(1)
+	}
+	if err != nil {
+		if !r.anyMember {
+			return cutOff(err)
+		}
+		return err
+	}
+	if first[0] != 0x1f {
+		return errNotGzip
+	}
+	if err := r.skipHeader(); err != nil {
+		return cutOff(err)
+	}
+	r.decoder.phase, r.decoder.last = atHeader, false
+	r.output, r.inMember, r.anyMember, r.checksum, r.size = r.output[:0], true, true, 0, 0
+	return nil
+}
+
+func (r *GzipReader) skipHeader() error {
+	const hasChecksum, hasExtra, hasName, hasComment = 2, 4, 8, 16
+	b, err := r.next(9)
+	if err != nil {
+		return err
+	}
+	if !bytes.HasPrefix(b, []byte{0x8b, 8}) {
+		return errNotGzip
+	}
+	flags := b[2]
+	if flags&hasExtra != 0 {
+		if b, err = r.next(2); err == nil {
+			_, err = r.next(int(binary.LittleEndian.Uint16(b)))
+		}
+	}
+	for _, text := range []byte{hasName, hasComment} {
+		for more := flags&text != 0; more && err == nil; more = err == nil && b[0] != 0 {
+			b, err = r.next(1)
+		}
+	}
+	if flags&hasChecksum != 0 && err == nil {
+		_, err = r.next(2)
+	}
+	return err
+}
+
+func (r *GzipReader) closeMember() error {
+	trailer, err := r.next(8)
+	if err != nil {
+		return cutOff(err)
+	}
+	if r.inMember = false; binary.LittleEndian.Uint64(trailer) != uint64(r.size)<<32|uint64(r.checksum) {
+		return errChecksum
+	}
+	return nil
+}
