@@ -17,6 +17,7 @@ import (
 // What a job's folder and an attempt's folder hold.
 const (
 	temporaryDir = "_temporary"
+	taskPrefix   = "task_"
 	dataDir      = "data"
 	manifestFile = "manifest.json"
 )
@@ -41,7 +42,7 @@ func (s *Stage) Handle() Handle { return Handle(s.dir) }
 // that no two jobs write the same name.
 func (s *Stage) ID() string { return path.Base(s.dir) }
 
-func (s *Stage) taskDir(task string) string { return s.dir + "/task_" + task }
+func (s *Stage) taskDir(task string) string { return s.dir + "/" + taskPrefix + task }
 
 // Manifest lists what the winning attempt of a task wrote.
 type Manifest struct {
@@ -122,7 +123,7 @@ func (a *Attempt) Create(ctx context.Context, path, output string) (*Writer, err
 
 // CreateRejects starts a file of rejected rows, which only its owner can read.
 func (a *Attempt) CreateRejects(ctx context.Context, name string) (*Writer, error) {
-	if !visible(name) {
+	if !visible(strings.TrimPrefix(name, "_")) {
 		return nil, storage.Permanent(fmt.Errorf("%q cannot name a file of rejected rows", name))
 	}
 	w, err := a.create(ctx, File{Path: under(rejectsOf(a.stage.ID()), name)}, &a.manifest.Rejects)

@@ -30,7 +30,7 @@ func refuse(format string, args ...any) error {
 }
 
 func conflict(format string, args ...any) error {
-	return &Refusal{Reason: fmt.Sprintf(format, args...) + "; run the job again", Conflict: true}
+	return &Refusal{Reason: fmt.Sprintf(format, args...), Conflict: true}
 }
 
 // unfinished is an error that matches ErrUnfinished.

@@ -146,8 +146,11 @@ func TestEveryCallOfARecoveryCanFail(t *testing.T) {
 			histories := 0
 			for _, first := range crashPoints(s.fresh, &s.command) {
 				for name, recovery := range recoveries {
-					for _, f := range faults {
+					for kind, f := range faults {
 						for n := 0; ; n++ {
+							if !testenv.Long() && (first+n)%len(faults) != kind {
+								continue // a short run breaks each call in one way
+							}
 							m := broken(t, s.fresh, &s.command, crash, first)
 							if m == nil {
 								break

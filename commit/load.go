@@ -205,15 +205,17 @@ func (l *Load) weigh(ctx context.Context, candidates []candidate, loaders []*ent
 			return err
 		}
 	case Error:
-		// The data may be that of this very load, committing in another process.
-		if err := t.mustBeEmpty(ctx, in); err != nil && !t.busySince(ctx, in.Base) {
-			return err
-		}
+		err = t.mustBeEmpty(ctx, in)
 	}
-	if in.Method == Rename {
-		return t.mustBeNew(ctx, in)
+	if err == nil && in.Method == Rename {
+		err = t.mustBeNew(ctx, in)
 	}
-	return nil
+	// What is in the way may be this very load, committing in another process.
+	// Then it is for the plan to refuse.
+	if err != nil && t.busySince(ctx, in.Base) {
+		return nil
+	}
+	return err
 }
 
 // rerunOf returns the receipt of this same load, if its work still stands.

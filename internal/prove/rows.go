@@ -1,0 +1,78 @@
+package prove
+
+import (
+	"errors"
+	"fmt"
+	"io"
+
+	"orcfan/orcreader"
+	"orcfan/schema"
+	"orcfan/storage"
+	"orcfan/vector"
+)
+
+// Each row says which load it came in, under which key and in which place, so
+// that a file can be judged with nothing else at hand.
+const (
+	inputSchema = "k int, load bigint, own_key bigint, place bigint"
+	keysPerLoad = 8
+	rowsPerKey  = 200
+)
+
+func inputText(load, firstKey int) (text []byte) {
+	for place := range rowsPerKey {
+		for key := firstKey; key < firstKey+keysPerLoad; key++ {
+			text = fmt.Appendf(text, "%d\x01%d\x01%[1]d\x01%[3]d\n", key, load, place)
+		}
+	}
+	return text
+}
+
+// piece is the rows of one load in one key's folder, which make one file.
+type piece struct {
+	folder string
+	load   int
+}
+
+func (p piece) String() string { return fmt.Sprintf("the rows of load %d in %s", p.load, p.folder) }
+
+// contents is what a table holds.
+type contents map[piece]bool
+
+var errWrongRows = errors.New("it does not hold all the rows of one load and key, in order")
+
+// decode reads every row of a file, and returns the load and the key of them all.
+func decode(f storage.File) (load, key int, err error) {
+	file, err := orcreader.Open(f, f.Size(), orcreader.Options{})
+	if err != nil {
+		return 0, 0, err
+	}
+	var decoder orcreader.Decoder
+	decoder.Reset(file, 0, len(file.Stripes()))
+	var columns [3][]int64
+	for {
+		batch, err := decoder.Next()
+		if err == io.EOF {
+			break
+		}
+		if err != nil {
+			return 0, 0, err
+		}
+		for i := range columns {
+			if len(batch.Columns) != len(columns) || batch.Columns[i].Type.Kind != schema.BigInt {
+				return 0, 0, errWrongRows
+			}
+			columns[i] = append(columns[i], vector.Values[int64](batch.Columns[i])...)
+		}
+	}
+	loads, keys, places := columns[0], columns[1], columns[2]
+	if len(places) != rowsPerKey {
+		return 0, 0, errWrongRows
+	}
+	for i, place := range places {
+		if place != int64(i) || loads[i] != loads[0] || keys[i] != keys[0] {
+			return 0, 0, errWrongRows
+		}
+	}
+	return int(loads[0]), int(keys[0]), nil
+}

@@ -1,0 +1,225 @@
+package prove
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os/exec"
+	"slices"
+	"syscall"
+	"time"
+
+	"orcfan/commit"
+)
+
+// phase is where a run stood when it was struck, as the table showed it.
+type phase int
+
+const (
+	starting phase = iota
+	recovering
+	staging
+	electing
+	gathering
+	planning
+	moving
+	finishing
+	phases
+)
+
+var phaseNames = [phases]string{"start", "recover", "stage", "elect", "gather", "plan", "move", "finish"}
+
+var phaseOf = map[commit.Phase]phase{
+	commit.Staging: staging, commit.Electing: electing, commit.Gathering: gathering,
+	commit.Planning: planning, commit.Moving: moving, commit.Concluding: finishing,
+}
+
+const (
+	strikesPerRound = 3
+	// slice is how long a run goes on between two looks at the table.
+	slice = 200 * time.Microsecond
+	// longestFreeze ends a freeze that holds up the rerun, as one can on a local disk.
+	longestFreeze = 2 * time.Second
+	// longestRun is the time after which a run counts as stuck.
+	longestRun = 10 * time.Minute
+)
+
+// process is a run of orcfan.
+type process struct {
+	cmd    *exec.Cmd
+	stderr bytes.Buffer
+	exited chan struct{}
+	err    error
+}
+
+func start(ctx context.Context, command []string) (*process, error) {
+	ctx, cancel := context.WithTimeout(ctx, longestRun)
+	p := &process{cmd: exec.CommandContext(ctx, command[0], command[1:]...), exited: make(chan struct{})}
+	p.cmd.Stderr = &p.stderr
+	if err := p.cmd.Start(); err != nil {
+		cancel()
+		return nil, err
+	}
+	go func() {
+		p.err = p.cmd.Wait()
+		cancel()
+		close(p.exited)
+	}()
+	return p, nil
+}
+
+// signal does nothing to a process that has exited.
+func (p *process) signal(signal syscall.Signal) { p.cmd.Process.Signal(signal) }
+
+func (p *process) wait() error {
+	if <-p.exited; p.err != nil {
+		return fmt.Errorf("%w: %s", p.err, bytes.TrimSpace(p.stderr.Bytes()))
+	}
+	return nil
+}
+
+// kill reports whether the process was still there to be killed.
+func (p *process) kill() bool {
+	p.signal(syscall.SIGKILL)
+	<-p.exited
+	status, _ := p.cmd.ProcessState.Sys().(syscall.WaitStatus)
+	return status.Signaled() && status.Signal() == syscall.SIGKILL
+}
+
+// torment runs a command as a scheduler would, again after each kill or freeze,
+// and at last lets it finish. Every run that is not killed must succeed.
+func (p *proof) torment(ctx context.Context, command []string, r round, w *watcher, row *Row) error {
+	var survivors []*process
+	defer func() {
+		for _, run := range survivors {
+			run.kill()
+		}
+	}()
+	table := commit.NewTable(p.fs, w.dir)
+	for _, target := range append(p.targets(r), phases) {
+		earlier, err := table.Jobs(ctx)
+		if err != nil {
+			return err
+		}
+		run, err := start(ctx, command)
+		if err != nil {
+			return err
+		}
+		survivors = append(survivors, run)
+		if target == phases {
+			break
+		}
+		s := &stalker{table: table, earlier: earlier}
+		reached, err := p.stopIn(ctx, run, s, target)
+		switch {
+		case err != nil:
+			return err
+		case !reached:
+			continue
+		case p.random.IntN(4) == 0:
+			row.Freezes++
+			defer time.AfterFunc(longestFreeze, func() { run.signal(syscall.SIGCONT) }).Stop()
+		case run.kill():
+			survivors = survivors[:len(survivors)-1]
+			if err := s.look(ctx); err != nil {
+				return err
+			}
+			row.Kills[phaseNames[s.phase]]++
+		}
+		if err := w.checkStill(ctx); err != nil {
+			return err
+		}
+	}
+	// The frozen wake up while the last run is at work, or after it.
+	if last := survivors[len(survivors)-1]; p.random.IntN(2) == 0 {
+		<-last.exited
+	}
+	for _, run := range survivors {
+		run.signal(syscall.SIGCONT)
+	}
+	for _, run := range survivors {
+		if err := run.wait(); err != nil && ctx.Err() == nil {
+			w.violate(failedRun, "%v", err)
+		}
+	}
+	return ctx.Err()
+}
+
+// targets picks the phases in which a round's runs are struck. They are in
+// order, because a run that got as far as its merge leaves the next only that
+// to recover.
+func (p *proof) targets(r round) []phase {
+	choices := []phase{starting, staging, electing, gathering, planning, moving, moving, finishing}
+	if r.fresh && r.method == commit.Rename {
+		choices = []phase{starting, staging, electing, gathering, gathering, finishing}
+	}
+	targets := make([]phase, strikesPerRound)
+	for i := range targets {
+		targets[i] = choices[p.random.IntN(len(choices))]
+	}
+	slices.Sort(targets)
+	if last := slices.IndexFunc(targets, func(target phase) bool { return target >= planning }); last >= 0 {
+		return append(targets[:last+1], recovering)
+	}
+	return targets
+}
+
+// stopIn lets a run go on until a seeded moment in the target phase, or the
+// first after it, and leaves it stopped. It reports false if the run ended first.
+func (p *proof) stopIn(ctx context.Context, run *process, s *stalker, target phase) (bool, error) {
+	linger := p.random.IntN(p.spans[target] + 1)
+	for looks := 0; ; looks++ {
+		// The last phases are shorter than a look takes, so from here on the run
+		// goes forward only between looks.
+		if s.phase >= electing || target == recovering {
+			run.signal(syscall.SIGSTOP)
+		}
+		last := s.phase
+		if err := s.look(ctx); err != nil {
+			return false, err
+		}
+		if s.phase != last {
+			p.spans[last], looks = max(looks-1, 0), 0
+		}
+		if s.phase > target || s.phase == target && looks >= linger {
+			run.signal(syscall.SIGSTOP)
+			return true, nil
+		}
+		run.signal(syscall.SIGCONT)
+		select {
+		case <-run.exited:
+			return false, nil
+		case <-time.After(slice):
+		}
+	}
+}
+
+// stalker follows one run through the phases.
+type stalker struct {
+	table *commit.Table
+	// earlier are the jobs that were there before the run.
+	earlier map[string]commit.Phase
+	phase   phase
+}
+
+func (s *stalker) look(ctx context.Context) error {
+	jobs, err := s.table.Jobs(ctx)
+	if err != nil {
+		return err
+	}
+	now := starting
+	for id, at := range jobs {
+		if was, old := s.earlier[id]; !old {
+			now = max(now, phaseOf[at])
+		} else if at != was {
+			now = max(now, recovering)
+		}
+	}
+	switch {
+	case now >= s.phase:
+		s.phase = now
+	case s.phase >= gathering && now < gathering: // its files, or its whole folder, have moved on
+		s.phase = finishing
+	}
+	return nil
+}

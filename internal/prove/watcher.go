@@ -1,0 +1,294 @@
+package prove
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"path"
+	"slices"
+	"sync"
+	"time"
+
+	"orcfan/commit"
+	"orcfan/storage"
+)
+
+// kind is a way to break a promise.
+type kind string
+
+const (
+	cutOff      kind = "cut-off file"
+	doubled     kind = "doubled rows"
+	uncommitted kind = "uncommitted rows"
+	mixed       kind = "old and new rows together"
+	lost        kind = "lost rows"
+	emptyFolder kind = "empty folder"
+	partial     kind = "partial commit"
+	leftover    kind = "leftovers"
+	failedRun   kind = "failed run"
+)
+
+// watcher reads one table during one round, and keeps the first violation of each kind.
+type watcher struct {
+	fs  storage.FS
+	dir string
+
+	round         round
+	before, after contents
+	// oldFiles are the names of the files that hold before.
+	oldFiles []string
+	receipts int
+
+	mu      sync.Mutex
+	decoded map[fileState]piece
+	reads   int
+	found   map[kind]string
+}
+
+// fileState is enough to know that a file need not be decoded again.
+type fileState struct {
+	path           string
+	size, modified int64
+}
+
+func newWatcher(fsys storage.FS, dir string) *watcher {
+	return &watcher{fs: fsys, dir: dir, decoded: map[fileState]piece{}, found: map[kind]string{}}
+}
+
+func (w *watcher) violate(k kind, format string, args ...any) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.found[k] == "" {
+		w.found[k] = fmt.Sprintf(string(k)+": "+format, args...)
+	}
+}
+
+func (w *watcher) violations() []string {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return slices.Sorted(maps.Values(w.found))
+}
+
+// expect takes the table as it is, checked by the last round, for the start of the next.
+func (w *watcher) expect(ctx context.Context, r round, load int) error {
+	v, err := w.scan(ctx)
+	if err != nil {
+		return err
+	}
+	w.round, w.before, w.after, w.oldFiles = r, v.contents, r.after(v.contents, load), v.files
+	latest, err := commit.NewTable(w.fs, w.dir).Latest(ctx)
+	if latest != nil {
+		w.receipts = latest.Seq
+	}
+	return err
+}
+
+// view is one reading of the table.
+type view struct {
+	contents
+	files, emptyFolders []string
+}
+
+// scan lists the table as Hive does, and decodes each file that it has not seen.
+func (w *watcher) scan(ctx context.Context) (view, error) {
+	v := view{contents: contents{}}
+	err := storage.Walk(ctx, w.fs, w.dir, func(rel string, info storage.Info) error {
+		v.emptyFolders = slices.DeleteFunc(v.emptyFolders, func(folder string) bool { return folder == path.Dir(rel) })
+		if info.IsDir() {
+			v.emptyFolders = append(v.emptyFolders, rel)
+			return nil
+		}
+		p, err := w.identify(ctx, rel, info)
+		if err != nil || p == (piece{}) {
+			return err
+		}
+		if v.contents[p] {
+			w.violate(doubled, "%v are in %s and in another file", p, rel)
+		}
+		v.contents[p], v.files = true, append(v.files, rel)
+		return nil
+	})
+	return v, err
+}
+
+// identify returns what a file holds, or nothing if it is gone or unsound.
+func (w *watcher) identify(ctx context.Context, rel string, info storage.Info) (piece, error) {
+	state, name := fileState{rel, info.Size, info.ModTime.UnixNano()}, path.Join(w.dir, rel)
+	w.mu.Lock()
+	p, known := w.decoded[state]
+	w.mu.Unlock()
+	if known {
+		return p, nil
+	}
+	f, err := w.fs.Open(ctx, name)
+	var load, key int
+	if err == nil {
+		load, key, err = decode(f)
+		f.Close()
+	}
+	if err != nil {
+		// A file that is replaced can go from under any reader.
+		there, statErr := storage.Exists(ctx, w.fs, name)
+		if there && !errors.Is(err, fs.ErrNotExist) {
+			w.violate(cutOff, "%s: %v", rel, err)
+		}
+		return piece{}, statErr
+	}
+	p = piece{path.Join(path.Dir(path.Dir(rel)), fmt.Sprint("k=", key)), load}
+	if p.folder != path.Dir(rel) {
+		w.violate(uncommitted, "%s holds the rows of key %d", rel, key)
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.decoded[state] = p
+	return p, nil
+}
+
+// read checks what must hold of any reading, though the table changes during it.
+func (w *watcher) read(ctx context.Context) (view, error) {
+	v, err := w.scan(ctx)
+	if err != nil {
+		return v, err
+	}
+	w.mu.Lock()
+	w.reads++
+	w.mu.Unlock()
+	going, coming := map[string]bool{}, map[string]bool{}
+	for p := range v.contents {
+		switch {
+		case !w.before[p] && !w.after[p]:
+			w.violate(uncommitted, "%v belong to no job", p)
+		case !w.after[p]:
+			going[p.folder] = true
+		case !w.before[p]:
+			coming[p.folder] = true
+		}
+		if going[p.folder] && coming[p.folder] {
+			w.violate(mixed, "in %s", p.folder)
+		}
+	}
+	for p := range w.before {
+		if w.after[p] && !v.contents[p] {
+			w.violate(lost, "%v went missing, though the job does not replace them", p)
+		}
+	}
+	return v, nil
+}
+
+// watch reads the table over and over, until it is stopped.
+func (w *watcher) watch(ctx context.Context) (stop func() error) {
+	stopped, result := make(chan struct{}), make(chan error, 1)
+	go func() {
+		for {
+			start := time.Now()
+			if _, err := w.read(ctx); err != nil {
+				result <- err
+				return
+			}
+			select {
+			case <-stopped:
+				result <- nil
+				return
+			case <-time.After(time.Millisecond + 2*time.Since(start)): // leave the runs most of the machine
+			}
+		}
+	}()
+	return func() error {
+		close(stopped)
+		return <-result
+	}
+}
+
+// checkStill checks what needs a snapshot, on a table whose run was just stopped.
+// A listing is no snapshot while that run's last calls land, so a finding
+// counts only if it stays.
+func (w *watcher) checkStill(ctx context.Context) error {
+	const looks = 4
+	for look := 1; ; look++ {
+		k, finding, err := w.lookStill(ctx)
+		if k == "" || err != nil {
+			return err
+		}
+		if look == looks {
+			w.violate(k, "%s", finding)
+			return nil
+		}
+		time.Sleep(50 * time.Millisecond)
+	}
+}
+
+func (w *watcher) lookStill(ctx context.Context) (kind, string, error) {
+	v, err := w.read(ctx)
+	if err != nil {
+		return "", "", err
+	}
+	if len(v.emptyFolders) > 0 {
+		return emptyFolder, v.emptyFolders[0], nil
+	}
+	if maps.Equal(v.contents, w.before) || maps.Equal(v.contents, w.after) {
+		return "", "", nil
+	}
+	if w.round.method == commit.Rename {
+		return partial, "the data did not appear all at once", nil
+	}
+	if marked, err := storage.Exists(ctx, w.fs, path.Join(w.dir, w.round.partition(), commit.Marker)); marked || err != nil {
+		return partial, commit.Marker + " stands in the middle of a merge", err
+	}
+	kept := map[string]bool{}
+	if err := w.findAll(ctx, w.dir, kept); err != nil {
+		return "", "", err
+	}
+	for _, old := range w.oldFiles {
+		if !kept[tail(old)] {
+			return lost, old + " was deleted before its replacement was in place", nil
+		}
+	}
+	return "", "", nil
+}
+
+// tail returns a file's name with that of its key's folder.
+func tail(name string) string { return path.Join(path.Base(path.Dir(name)), path.Base(name)) }
+
+// findAll adds the tail of each file below dir, hidden or not.
+func (w *watcher) findAll(ctx context.Context, dir string, tails map[string]bool) error {
+	entries, err := w.fs.List(ctx, dir)
+	for _, entry := range entries {
+		if name := path.Join(dir, entry.Name); !entry.IsDir() {
+			tails[tail(name)] = true
+		} else if err := w.findAll(ctx, name, tails); err != nil {
+			return err
+		}
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
+}
+
+// checkFinal checks that the load is in, exactly once, and is marked so.
+func (w *watcher) checkFinal(ctx context.Context) error {
+	v, err := w.read(ctx)
+	if err != nil {
+		return err
+	}
+	for p := range w.after {
+		if !v.contents[p] {
+			w.violate(lost, "%v are missing after the rerun", p)
+		}
+	}
+	for p := range v.contents {
+		if !w.after[p] {
+			w.violate(mixed, "%v are still there after the rerun", p)
+		}
+	}
+	if len(v.emptyFolders) > 0 {
+		w.violate(emptyFolder, "%s", v.emptyFolders[0])
+	}
+	marked, err := storage.Exists(ctx, w.fs, path.Join(w.dir, w.round.partition(), commit.Marker))
+	if !marked && err == nil {
+		w.violate(partial, "%s is missing after the rerun", commit.Marker)
+	}
+	return err
+}
