@@ -26,6 +26,7 @@ type File struct {
 	URL     string
 	Size    int64
 	ModTime time.Time `json:"-"`
+	Inode   uint64    `json:"-"`
 	// Folder is the name=value folders that lie between the input named and the file.
 	Folder string `json:",omitempty"`
 	// Named says that the file itself was named, not its folder or a glob.
@@ -119,7 +120,7 @@ func (l *lister) file(f File, info storage.Info) {
 	case info.Size == 0:
 		l.ZeroByte++
 	default:
-		f.FS, f.URL, f.Size, f.ModTime = l.fs, l.fs.URL(f.Path), info.Size, info.ModTime
+		f.FS, f.URL, f.Size, f.ModTime, f.Inode = l.fs, l.fs.URL(f.Path), info.Size, info.ModTime, info.Inode
 		l.add(f)
 	}
 }

@@ -46,7 +46,7 @@ type Options struct {
 	Schema, TableSchema *schema.Type
 	// TableKeys name the input columns that are that table's keys.
 	TableKeys []string
-	// LastSchema is the schema of that table's latest input. It gives the keys
+	// LastSchema is the FieldSchema of that table's latest input. It gives the keys
 	// their types, and the order of fields that have no names.
 	LastSchema *schema.Type
 
@@ -98,6 +98,7 @@ type Source struct {
 	settings
 	files []File
 	notes []string
+	last  *schema.Type // Options.LastSchema
 	stdin *stream // opened once, and not yet read past its start
 	// mounts finds the files of splits that came from another process.
 	mounts *mount.Table
@@ -108,6 +109,27 @@ type Source struct {
 
 // Schema returns the columns of every batch.
 func (s *Source) Schema() *schema.Type { return s.settings.Schema }
+
+// FieldSchema returns the Options.LastSchema of the next load: the columns in
+// the order of the fields. Files that name their fields leave it as it was.
+func (s *Source) FieldSchema() *schema.Type {
+	if s.settings.Format != formatText && !s.NoHeader {
+		if s.last != nil && !s.Given {
+			return s.last
+		}
+		return s.Schema()
+	}
+	ordered := schema.StructOf()
+	for _, at := range s.Order {
+		ordered.Fields = append(ordered.Fields, s.Schema().Fields[at])
+	}
+	for at, c := range s.Columns {
+		if c.InFolder {
+			ordered.Fields = append(ordered.Fields, s.Schema().Fields[at])
+		}
+	}
+	return ordered
+}
 
 // Inferred reports whether any column's type was inferred from its values.
 func (s *Source) Inferred() bool {

@@ -1,8 +1,10 @@
 package input
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -66,6 +68,8 @@ func (s *Source) visit(ctx context.Context, t *stream, f *File, look func(*strea
 // A surveyor learns the columns of a text format from the first size bytes of one file after another.
 type surveyor interface {
 	add(t *stream, size int) error
+	// columns returns how many have been seen so far.
+	columns() int
 	found() found
 }
 
@@ -91,10 +95,25 @@ func (s *Source) surveyText(ctx context.Context, o Options) (found, error) {
 		size = sampleSize / len(files)
 	}
 	var t stream
+	look := func(f *File) error {
+		return atLine(s.visit(ctx, &t, f, func(t *stream) error { return survey.add(t, size) }), f, 1)
+	}
 	for _, f := range files {
-		if err := s.visit(ctx, &t, f, func(t *stream) error { return survey.add(t, size) }); err != nil {
-			return found{}, atLine(err, f, 1)
+		if err := look(f); err != nil {
+			return found{}, err
 		}
+		if s.Given && (s.settings.Format == formatText || survey.columns() >= len(o.Schema.Fields)) {
+			break
+		}
+	}
+	// Only a look at every file shows that none has rows.
+	for i := 0; survey.columns() == 0 && len(files) < len(s.files) && i < len(s.files); i++ {
+		if err := look(&s.files[i]); err != nil {
+			return found{}, err
+		}
+	}
+	if j, ok := survey.(*jsonSurvey); ok && j.columns() == 0 && j.first != nil && cmp.Or(o.Schema, o.TableSchema) == nil {
+		return found{}, refuse(j.first, errors.New("none of its first lines is a whole JSON object with members, so it shows no columns; mend it, or pass --schema"))
 	}
 	return survey.found(), nil
 }
@@ -120,13 +139,17 @@ func (h *textSurvey) add(t *stream, size int) error {
 	return err
 }
 
-func (h *textSurvey) found() found {
-	width, _ := record.Commonest(h.widths)
-	if width > 0 && h.source.KeepLines && !h.source.Given {
-		width = slices.Max(h.widths)
+func (h *textSurvey) columns() int {
+	if len(h.widths) > 0 && h.source.KeepLines && !h.source.Given {
+		return slices.Max(h.widths)
 	}
+	width, _ := record.Commonest(h.widths)
+	return width
+}
+
+func (h *textSurvey) found() found {
 	f := found{unnamed: true}
-	for i := range min(width, schema.MaxColumns+1) {
+	for i := range min(h.columns(), schema.MaxColumns+1) {
 		f.fields = append(f.fields, schema.Field{Name: record.Positional(i), Type: schema.Of(schema.String)})
 		f.origins = append(f.origins, h.first)
 	}
@@ -140,6 +163,7 @@ func (s *settings) hiveDialect() hivetext.Dialect {
 type jsonSurvey struct {
 	guess   jsonl.Guess
 	origins []*File
+	first   *File // that is not blank
 }
 
 func (j *jsonSurvey) add(t *stream, size int) error {
@@ -150,11 +174,16 @@ func (j *jsonSurvey) add(t *stream, size int) error {
 	if err := j.guess.Add(lines); err != nil {
 		return refuse(t.file, err)
 	}
-	for len(j.origins) < j.guess.Columns() {
+	if j.first == nil && len(bytes.TrimSpace(lines)) > 0 {
+		j.first = t.file
+	}
+	for len(j.origins) < j.columns() {
 		j.origins = append(j.origins, t.file)
 	}
 	return nil
 }
+
+func (j *jsonSurvey) columns() int { return j.guess.Columns() }
 
 func (j *jsonSurvey) found() found {
 	return found{fields: j.guess.Fields(), guessed: true, origins: j.origins}
@@ -224,6 +253,8 @@ func looksLikeData(names []string, guesses []*value.Guess) bool {
 	}
 	return typed
 }
+
+func (c *csvSurvey) columns() int { return len(c.names) }
 
 func (c *csvSurvey) found() found {
 	f := found{unnamed: c.source.NoHeader, guessed: true, origins: c.origins}

@@ -36,7 +36,7 @@ func (g *Guess) Add(text []byte) {
 		if n.exponent == "" {
 			fits |= 1 << schema.Decimal
 		}
-		if _, err := r.parseInt64(s); err == nil && !n.point && n.exponent == "" {
+		if _, err := r.parseInt64(s); err == nil && !n.point {
 			fits |= 1 << schema.BigInt
 		}
 		if _, err := r.parseFloat(s, 64); err == nil {

@@ -60,9 +60,9 @@ func (r *Rules) parseInt64(s string) (int64, error) {
 	switch {
 	case err != nil:
 		return 0, err
-	case r.Hive && (n.exponent != "" || n.whole == ""):
+	case (r.Hive || r.Guessed) && (n.exponent != "" || n.whole == ""):
 		return 0, errSyntax
-	case n.exponent != "" && !r.Guessed && n.power() >= len(n.fraction)+6:
+	case n.exponent != "" && n.power() >= len(n.fraction)+6:
 		// A spreadsheet shows a long id as 1.23457E+15, and saves it so.
 		return 0, problem("has lost its last digits; save the number in full")
 	case !r.Hive && n.fraction == "000" && n.exponent == "" && len(n.whole) <= 3 && n.whole != "0":

@@ -82,8 +82,12 @@ func readHead(lines []byte, o HeadOptions) Head {
 		h.Titles = findHeader(records, h.Width, o.Known)
 		header = records[h.Titles]
 		h.Line, h.Body = string(lines[header.start:header.end]), header.next
-		if h.Spaced = header.spaced(); h.Spaced {
-			header = h.records(lines[header.start:], 1)[0]
+		if header.spaced() {
+			spaced := o.Dialect
+			spaced.Spaced = true
+			if again := spaced.records(lines[header.start:header.next], 1); len(again) == 1 && again[0].end == header.end-header.start {
+				h.Dialect, header = spaced, again[0]
+			}
 		}
 		for _, f := range header.fields[:header.used()] {
 			name := strings.TrimSpace(f.text)

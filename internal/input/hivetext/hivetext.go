@@ -91,7 +91,7 @@ func (p *Parser) split(s *record.Step) int {
 
 // Parse implements record.Parser.
 func (p *Parser) Parse(s *record.Step) int {
-	p.step = s
+	p.step, s.FirstKeyWins = s, true
 	for i := range p.levels {
 		p.levels[i] = p.levels[i][:0]
 	}

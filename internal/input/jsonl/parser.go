@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"errors"
 	"slices"
+	"strconv"
 
 	"orcfan/internal/input/record"
 	"orcfan/internal/input/scan"
@@ -244,6 +245,8 @@ func (p *Parser) nested(t *target, b byte, row int32) bool {
 	case kind == schema.Struct && b == '{':
 		p.object(t, row)
 		return true
+	case kind == schema.Union && b == '{':
+		return p.union(t, row)
 	case kind == schema.List && b == '[':
 		for more := p.enter(']'); more; more = p.more(']') {
 			p.value(t.children[0], entries)
@@ -261,5 +264,24 @@ func (p *Parser) nested(t *target, b byte, row int32) bool {
 		return false
 	}
 	t.Ends = append(t.Ends, entries)
+	return true
+}
+
+// union takes {"tag":0,"value":…}, as orcfan cat prints it. If the object is another, it takes nothing.
+func (p *Parser) union(t *target, row int32) bool {
+	start, tag := p.at, -1
+	if p.enter('}') && string(p.plain(p.key())) == "tag" && p.peek() != 0 {
+		if n, err := strconv.Atoi(string(p.checkedWord())); err == nil && p.more('}') && string(p.plain(p.key())) == "value" {
+			tag = n
+		}
+	}
+	if tag < 0 || tag >= len(t.children) {
+		p.at, p.err = start, ""
+		return false
+	}
+	t.Ends = append(t.Ends, int32(tag))
+	if p.value(t.children[tag], row); p.more('}') {
+		p.fail("the JSON of a uniontype has members other than tag and value")
+	}
 	return true
 }

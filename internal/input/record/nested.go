@@ -42,7 +42,7 @@ func (s *Step) storeEntries(n *Node, rows int) {
 	}
 	s.Lift(n, faults)
 	if n.Type.Kind == schema.Map {
-		dropShadowedEntries(n.Column, rows)
+		s.dropShadowedEntries(n, rows)
 	}
 }
 
@@ -57,13 +57,21 @@ func (s *Step) Lift(n *Node, first int) {
 
 // dropShadowedEntries takes out of the last rows of a map the entries whose key
 // is null or was there before, as Hive does. Engines refuse maps that have them.
-func dropShadowedEntries(column *vector.Column, rows int) {
+func (s *Step) dropShadowedEntries(n *Node, rows int) {
+	column := n.Column
 	keys, offsets := column.Children[0], column.Offsets[column.Len-rows:]
 	first, from := offsets[0], offsets[0]
 	var dropped []int32
 	for row := 1; row <= rows; row++ {
-		to := offsets[row]
+		to, before := offsets[row], len(dropped)
 		dropped = appendShadowed(dropped, keys, from, to)
+		switch {
+		case len(dropped) == before || s.FirstKeyWins:
+		case s.Null:
+			s.Nulled += int64(len(dropped) - before)
+		default:
+			s.Reject(int32(row-1), n.Name, "the map has a key twice, or an empty one")
+		}
 		from, offsets[row] = to, to-int32(len(dropped))
 	}
 	if len(dropped) == 0 {

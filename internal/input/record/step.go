@@ -46,8 +46,10 @@ type Step struct {
 	// Null turns bad and missing values into nulls, and drops surplus ones.
 	Null bool
 	// Loose asks only that a record holds the needed columns.
-	Loose     bool
-	Converter value.Converter
+	Loose bool
+	// FirstKeyWins is Hive text's rule for a key that a map has twice. Elsewhere that is a fault.
+	FirstKeyWins bool
+	Converter    value.Converter
 
 	Records []Span
 	Faults  []Fault

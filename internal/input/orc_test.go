@@ -1,0 +1,96 @@
+package input_test
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"orcfan/internal/input"
+	"orcfan/internal/input/orcin"
+	"orcfan/orcwriter"
+	"orcfan/vector"
+)
+
+// orcOf returns an ORC file of rows that are given as JSON, with a stripe for every 200 bytes of those.
+func orcOf(t *testing.T, declared string, rows ...string) string {
+	t.Helper()
+	s := mustParse(t, declared)
+	var out bytes.Buffer
+	encoder, err1 := orcwriter.NewEncoder(s, orcwriter.Options{})
+	file, err2 := orcwriter.NewFile(&out, s, orcwriter.Options{})
+	source := open(t, files{"a.jsonl": strings.Join(rows, "\n") + "\n"}, input.Options{Schema: s})
+	reader := source.NewReader()
+	reader.BatchBytes = 200
+	err := reader.Read(t.Context(), splitsOf(t, source, inOnePiece.SplitOptions)[0], func(rows *input.Rows) error {
+		if err := encoder.Append(rows.Batch); err != nil || rows.Batch.Len == 0 {
+			return err
+		}
+		stripe, err := encoder.Flush(nil)
+		return errors.Join(err, file.AddStripe(stripe))
+	})
+	if err := errors.Join(err1, err2, err, file.Close()); err != nil {
+		t.Fatal(err)
+	}
+	return out.String()
+}
+
+func TestORC(t *testing.T) {
+	one := orcOf(t, "n int, s string", `{"n":1,"s":"a"}`)
+	unnamed := orcOf(t, "_col0 int, _col1 string", `{"_col0":2,"_col1":"b"}`)
+	runScenarios(t, []scenario{
+		{name: "what adds no rows", files: files{"000000_0": one, "000001_0": "", "000002_0": orcOf(t, "other date"), "_SUCCESS": "", "_temporary/a": one}, want: `{"n":1,"s":"a"}`},
+		{name: "by name", files: files{"k=1/a.orc": one, "k=2/b.orc": orcOf(t, "added date, S string, N int", `{"added":"2018-11-22","s":"b","n":2}`)},
+			want: `{"n":1,"s":"a","added":null,"k":1} {"n":2,"s":"b","added":"2018-11-22","k":2}`},
+		{name: "by position", files: files{"a.orc": unnamed, "b.orc": one}, want: `{"n":2,"s":"b"} {"n":1,"s":"a"}`},
+		{name: "named by a schema", files: files{"a.orc": unnamed}, schema: "x bigint, y string, z int", want: `{"x":2,"y":"b","z":null}`},
+		{name: "a field added inside", files: files{"a.orc": orcOf(t, "l array<struct<a:int>>", `{"l":[{"a":1},null]}`), "b.orc": orcOf(t, "l array<struct<b:string,a:int>>", `{"l":[{"a":2,"b":"x"}]}`)},
+			want: `{"l":[{"a":1,"b":null},null]} {"l":[{"a":2,"b":"x"}]}`},
+		{name: "a clash", files: files{"a.orc": one, "b.orc": orcOf(t, "n string", `{"n":"x"}`)}, fails: "/in/b.orc*/in/a.orc*column n is string"},
+		{name: "a clash with the table", files: files{"a.orc": one}, table: "n tinyint, s string", fails: "/in/a.orc*the table"},
+		{name: "a column that the schema lacks", files: files{"a.orc": one}, schema: "n int", fails: `"s"*--columns`},
+		{name: "cut off", files: files{"a": one[:len(one)-9]}, fails: "/in/a*damaged"},
+		{name: "among text", files: files{"a": "text\n", "b": one}, fails: "/in/b*ORC file"},
+		{name: "as lines", files: files{"a.orc": one}, options: input.Options{KeepLines: true}, fails: "--format text"},
+	})
+}
+
+func TestORCSplitsByStripe(t *testing.T) {
+	var want []string
+	for i := 1; i <= 300; i++ {
+		want = append(want, fmt.Sprintf(`{"n":%d}`, i))
+	}
+	source := open(t, files{"a.orc": orcOf(t, "n int", want...)}, input.Options{})
+	for _, size := range []int64{50, 400, 1 << 20} {
+		reader, got := source.NewReader(), new(outcome)
+		for _, split := range splitsOf(t, source, input.SplitOptions{Size: size}) {
+			err := reader.Read(t.Context(), split, func(rows *input.Rows) error {
+				for row := range rows.Batch.Len {
+					if bad := rows.Reject(row, "n", "unwanted"); string(bad.Text) != want[bad.Line-1] {
+						return bad
+					}
+				}
+				return got.add(rows)
+			})
+			if err != nil {
+				t.Fatal(err)
+			}
+		}
+		if !slices.Equal(got.rows, want) {
+			t.Fatalf("splits of %d give %v", size, got.rows)
+		}
+	}
+}
+
+func TestValuesThatORCCannotHoldAreFound(t *testing.T) {
+	list := vector.NewColumn(mustParse(t, "l array<timestamp>").Fields[0].Type)
+	copy(vector.Extend[vector.Time](list.Children[0], 3), []vector.Time{{}, {Seconds: -1, Nanos: 5e8}, {Seconds: -1}})
+	list.Len, list.Offsets = 4, []int32{0, 1, 1, 2, 3}
+	var rows []int
+	orcin.Unfit(list, func(row int, _ string) { rows = append(rows, row) })
+	if !slices.Equal(rows, []int{2}) {
+		t.Fatalf("got the rows %v", rows)
+	}
+}
