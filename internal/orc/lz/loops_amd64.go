@@ -16,6 +16,14 @@ func findMatches(m *matcher, src []byte, end int) {
 	findMatchesGo(m, src, end)
 }
 
+func findDoubles(m *matcher, src []byte, end int) {
+	if !useAssembly {
+		findDoublesGo(m, src, end)
+	} else if m.at < end {
+		findDoublesBMI2(m, src, end)
+	}
+}
+
 // tokenize needs room for all the tokens, and tokenOverhang more.
 func tokenize(tokens []token, src []byte, matches []match) []token {
 	n := len(matches)
@@ -47,6 +55,9 @@ func encodeTokens(w *bitWriter, tokens []token, codes *codeTable) {
 
 //go:noescape
 func findMatchesAVX2(m *matcher, src []byte, end int)
+
+//go:noescape
+func findDoublesBMI2(m *matcher, src []byte, end int)
 
 //go:noescape
 func tokenizeAVX2(tokens *token, src *byte, matches *match, n int) int

@@ -140,6 +140,136 @@ ends:
 	XORL   AX, AX
 	JMP    record
 
+#define VALUE   R13
+#define BEST    R14 // the bits that agree, times 1<<32, less the distance
+#define COVERED R15
+
+#define CANDIDATE(lane, size) \
+	MOVQ    VALUE, CX; \
+	SHLQ    $(64-8*size), CX; \
+	IMULQ   MUL, CX; \
+	SHRXQ   SHIFT, CX, CX; \
+	MOVWQZX (matcher_table+2*lane)(M)(CX*8), FROM; \
+	MOVW    AT, (matcher_table+2*lane)(M)(CX*8); \
+	SUBQ    AT, FROM; \
+	ORQ     BEYOND, FROM; \
+	MOVQ    (END)(FROM*1), AX; \
+	XORQ    VALUE, AX; \
+	TZCNTQ  AX, AX; \
+	ANDL    $~7, AX; \
+	SHLQ    $32, AX; \
+	ADDQ    FROM, AX; \
+	CMPQ    AX, BEST; \
+	CMOVQGT AX, BEST
+
+// BEFORE counts the bytes before AT that end as another word does, and that no match covers.
+#define BEFORE(other, count) \
+	MOVQ    -8(END), count; \
+	XORQ    other, count; \
+	LZCNTQ  count, count; \
+	SHRL    $3, count; \
+	MOVQ    AT, CX; \
+	SUBQ    COVERED, CX; \
+	CMPQ    count, CX; \
+	CMOVQGT CX, count
+
+// func findDoublesBMI2(m *matcher, src []byte, end int)
+// What it finds is too random to predict, so it always writes a match, and keeps it by moving on.
+TEXT ·findDoublesBMI2(SB), NOSPLIT, $8-40 // a frame, so that BP is saved
+	MOVQ m+0(FP), M
+	MOVQ src_base+8(FP), SRC
+	MOVQ matcher_matches(M), OUT
+	MOVQ (matcher_matches+8)(M), AX
+	LEAQ (OUT)(AX*match__size), OUT
+	MOVQ matcher_at(M), AT
+	MOVQ matcher_covered(M), COVERED
+	MOVQ $const_hashMultiplier, MUL
+	MOVQ matcher_shift(M), SHIFT
+	ADDQ $const_laneBits, SHIFT
+	MOVQ matcher_window(M), BEYOND
+	NEGQ BEYOND
+
+try:
+	LEAQ (SRC)(AT*1), END // here the address of the value
+	MOVQ (END), VALUE
+	MOVQ BEYOND, BEST
+	CANDIDATE(0, const_laneBytes0)
+	CANDIDATE(1, const_laneBytes1)
+	CANDIDATE(2, const_laneBytes2)
+	CANDIDATE(3, const_laneBytes3)
+	MOVLQSX BEST, FROM
+	SUBQ    FROM, BEST
+	SHRQ    $35, BEST // the length
+	MOVL    FROM, VALUE
+	NOTL    VALUE     // the gap
+
+	CMPQ OUT, matcher_matches(M)
+	JEQ  apart
+	CMPW VALUE, (match_gap-match__size)(OUT)
+	JEQ  join
+
+apart:
+	// AX becomes the whole length, BEST stays the part of it from AT on, and DX becomes its worth less one.
+	XORL AX, AX
+	LEAQ (AT)(FROM*1), CX
+	CMPQ CX, $8
+	JLT  near
+	BEFORE(-8(END)(FROM*1), AX)
+
+near:
+	ADDL    BEST, AX
+	MOVL    AX, DX
+	CMPQ    AT, $16
+	JLT     record
+	BEFORE(-16(END), BP)
+	MOVQ    -8(END), CX
+	XORQ    (END), CX
+	TZCNTQ  CX, CX
+	SHRL    $3, CX
+	ADDL    CX, BP
+	DECL    DX
+	CMPL    BP, DX
+	CMOVLGE BP, AX
+	CMOVLGE BP, DX
+	CMOVLGE CX, BEST
+	MOVL    $7, CX
+	CMOVLGE CX, VALUE
+
+record:
+	ADDQ    AT, BEST
+	MOVL    BEST, CX
+	SUBL    matcher_block(M), CX
+	SUBL    AX, CX
+	MOVL    CX, match_at(OUT)
+	MOVW    AX, match_length(OUT)
+	MOVW    VALUE, match_gap(OUT)
+	LEAQ    match__size(OUT), CX
+	CMPL    DX, $(const_minDoubleMatch-1)
+	CMOVQGE CX, OUT
+	CMOVQGE BEST, COVERED
+
+next:
+	ADDQ $8, AT
+	CMPQ AT, end+32(FP)
+	JLT  try
+	MOVQ AT, matcher_at(M)
+	MOVQ COVERED, matcher_covered(M)
+	SUBQ matcher_matches(M), OUT
+	SHRQ $3, OUT
+	MOVQ OUT, (matcher_matches+8)(M)
+	RET
+
+join:
+	CMPQ    AT, COVERED
+	JNE     apart
+	MOVWLZX (match_length-match__size)(OUT), AX
+	ADDL    BEST, AX
+	CMPQ    AX, matcher_longest(M)
+	JGT     apart
+	MOVW    AX, (match_length-match__size)(OUT)
+	ADDQ    BEST, COVERED
+	JMP     next
+
 #define MATCH R8
 #define DONE  R9 // the first byte that is not yet a token
 

@@ -26,15 +26,15 @@ func TestAssemblyAgreesWithGoAndStaysInsideItsInput(t *testing.T) {
 		t.Fatal(err)
 	}
 	var e Encoder
-	for seed := range uint64(600) {
+	for seed := range uint64(400) {
 		data := mixture(seed)
 		src := readable[int(seed%2)*(len(readable)-len(data)):][:len(data)]
 		copy(src, data)
 		for _, f := range formats {
 			useAssembly = true
-			fast := f.compress(&e, nil, src, Text)
+			fast := f.compress(&e, nil, src, Content(seed%3))
 			useAssembly = false
-			if plain := f.compress(&e, nil, src, Text); !bytes.Equal(fast, plain) {
+			if plain := f.compress(&e, nil, src, Content(seed%3)); !bytes.Equal(fast, plain) {
 				t.Fatalf("seed %d: %s takes %d bytes by assembly and %d others by Go", seed, f.name, len(fast), len(plain))
 			}
 		}

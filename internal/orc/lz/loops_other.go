@@ -4,6 +4,8 @@ package lz
 
 func findMatches(m *matcher, src []byte, end int) { findMatchesGo(m, src, end) }
 
+func findDoubles(m *matcher, src []byte, end int) { findDoublesGo(m, src, end) }
+
 func tokenize(tokens []token, src []byte, matches []match) []token {
 	return tokenizeGo(tokens, src, 0, matches)
 }

@@ -41,11 +41,8 @@ const (
 func (c Content) shortestMatch(size, sample, sampleBits int) int {
 	// A match must pay for itself, and in text also for the longer one that it may stand in the way of.
 	matchBits := 27
-	switch {
-	case c == Integers:
+	if c == Integers {
 		matchBits = 21
-	case c == Doubles && size >= 2*probeSize && sampleBits < 7*sample:
-		return 6 // rounded numbers share fewer bytes than that by chance
 	}
 	// In a short input the distances are short, and so matches cost less.
 	matchBits -= max(0, bits.Len(2*probeSize)-bits.Len(uint(size)))
@@ -74,7 +71,7 @@ func (e *Encoder) AppendDeflate(dst, src []byte, content Content) []byte {
 		e.deflate = new(deflateWriter)
 	}
 	e.deflate.start(dst)
-	e.matcher.reset(len(src), deflateWindow, deflateMaxMatch)
+	e.matcher.reset(len(src), content, deflateWindow, deflateMaxMatch)
 	e.compress(e.deflate, src, content)
 	return e.deflate.finish()
 }
@@ -85,7 +82,7 @@ func (e *Encoder) AppendZstd(dst, src []byte, content Content) []byte {
 		e.zstd = new(zstdWriter)
 	}
 	e.zstd.out = appendFrameHeader(dst, len(src))
-	e.matcher.reset(len(src), maxWindow, maxMatch)
+	e.matcher.reset(len(src), content, maxWindow, maxMatch)
 	e.compress(e.zstd, src, content)
 	dst, e.zstd.out = e.zstd.out, nil
 	return dst

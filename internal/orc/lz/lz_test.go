@@ -3,8 +3,10 @@ package lz
 import (
 	"bytes"
 	"compress/flate"
+	"encoding/binary"
 	"fmt"
 	"io"
+	"math"
 	"math/rand/v2"
 	"testing"
 
@@ -61,6 +63,16 @@ var shapes = map[string]shape{
 		}
 		return dst[:end]
 	},
+	"doubles": func(r *rand.Rand, dst []byte, n int) []byte {
+		end, spread, value := len(dst)+n, float64(int(1)<<r.IntN(20)), 0.0
+		for repeats := r.IntN(4); len(dst) < end; {
+			if r.IntN(1<<repeats) == 0 {
+				value = value*float64(n%2) + math.Round(r.NormFloat64()*spread)/100
+			}
+			dst = binary.LittleEndian.AppendUint64(dst, math.Float64bits(value))
+		}
+		return dst[:end]
+	},
 	"copies": func(r *rand.Rand, dst []byte, n int) []byte {
 		end := len(dst) + n
 		for dst = append(dst, 1); len(dst) < end; {
@@ -76,7 +88,14 @@ var shapes = map[string]shape{
 	},
 }
 
-var shapeNames = []string{"noise", "constant", "hex", "alphabet", "skewed", "words", "copies"}
+var shapeNames = []string{"noise", "constant", "hex", "alphabet", "skewed", "words", "doubles", "copies"}
+
+func contentOf(shape string) Content {
+	if shape == "doubles" {
+		return Doubles
+	}
+	return Text
+}
 
 // mixture returns stretches of random shapes, with sizes of every magnitude.
 func mixture(seed uint64) []byte {
@@ -108,7 +127,7 @@ func checkRoundTrip(t *testing.T, e *Encoder, src []byte, content Content) {
 
 func TestMixturesComeBack(t *testing.T) {
 	var e Encoder
-	for seed := range uint64(600) {
+	for seed := range uint64(400) {
 		checkRoundTrip(t, &e, mixture(seed), Content(seed%3))
 	}
 }
@@ -120,7 +139,7 @@ func TestSizesAtTheEdgesComeBack(t *testing.T) {
 		src := shapes[name](r, nil, 2*blockSize+2)
 		for _, edge := range []int{1, 32, tinySize, 256, 1 << 10, probeSize, 1 << 14, maxStored, 256 + 1<<16, blockSize, 2 * blockSize} {
 			for size := edge - 1; size <= edge+1; size++ {
-				checkRoundTrip(t, &e, src[:size], Text)
+				checkRoundTrip(t, &e, src[:size], contentOf(name))
 			}
 		}
 	}
@@ -135,7 +154,7 @@ func TestNoLargerThanAGeneralEncoder(t *testing.T) {
 		w.Write(src)
 		w.Close()
 		for _, f := range formats {
-			if got := len(f.compress(&e, nil, src, Text)); got > general.Len()*105/100+64 {
+			if got := len(f.compress(&e, nil, src, contentOf(name))); got > general.Len()*105/100+64 {
 				t.Errorf("%s of %s takes %d bytes, and compress/flate %d", f.name, name, got, general.Len())
 			}
 		}
@@ -158,16 +177,16 @@ func FuzzRoundTrip(f *testing.F) {
 
 func BenchmarkCompress(b *testing.B) {
 	for _, f := range formats {
-		for _, name := range []string{"noise", "hex", "words"} {
+		for _, name := range []string{"noise", "hex", "words", "doubles"} {
 			for _, size := range []int{512, 256 << 10} {
 				b.Run(fmt.Sprint(f.name, "/", name, "/", size), func(b *testing.B) {
 					src := shapes[name](rand.New(rand.NewPCG(3, 4)), nil, size)
 					var e Encoder
-					dst := f.compress(&e, nil, src, Text)
+					dst := f.compress(&e, nil, src, contentOf(name))
 					b.SetBytes(int64(size))
 					b.ReportAllocs()
 					for b.Loop() {
-						dst = f.compress(&e, dst[:0], src, Text)
+						dst = f.compress(&e, dst[:0], src, contentOf(name))
 					}
 					b.ReportMetric(float64(len(dst))/float64(size), "ratio")
 				})

@@ -11,6 +11,8 @@ const (
 	maxMatch     = 1<<16 - 1
 	maxWindow    = 1 << 16
 	maxTableBits = 15
+
+	hashMultiplier = 0x9e3779b97f4a7c15
 )
 
 // A match says that some bytes have occurred before.
@@ -26,6 +28,7 @@ type matcher struct {
 	// window names some other place inside it, and so needs no check but the comparison.
 	table           [1 << maxTableBits]uint16
 	window, longest int
+	content         Content
 	mask            uint64 // of the bytes that a match must cover, in a little-endian word
 	multiplier      uint64 // which hashes only those bytes
 	shift           uint64
@@ -36,24 +39,32 @@ type matcher struct {
 	matches []match
 }
 
-func (m *matcher) reset(size, window, longest int) {
-	tableBits := min(bits.Len(uint(size))+1, bits.Len(uint(window/4)))
+func (m *matcher) reset(size int, content Content, window, longest int) {
+	tableBits := min(bits.Len(uint(size|8))+1, maxTableBits)
+	if content != Doubles {
+		tableBits = min(tableBits, bits.Len(uint(window/4)))
+	}
 	clear(m.table[:1<<tableBits])
-	m.window, m.longest, m.shift = window, longest, uint64(64-tableBits)
+	m.content, m.window, m.longest, m.shift = content, window, longest, uint64(64-tableBits)
 }
 
 // startBlock drops the matches, and sets the shortest length to look for, within what can be hashed.
 func (m *matcher) startBlock(start, shortest int) {
 	drop := 64 - 8*min(max(shortest, minMatch), 8)
-	m.mask, m.multiplier = ^uint64(0)>>drop, 0x9e3779b97f4a7c15<<drop
+	m.mask, m.multiplier = ^uint64(0)>>drop, hashMultiplier<<drop
 	m.block, m.at, m.covered, m.matches = start, max(start, 1), start, m.matches[:0]
 }
 
 // search adds the matches that start before end. It returns end, or the end of a match that crosses it.
 func (m *matcher) search(src []byte, end int) int {
-	m.matches = slices.Grow(m.matches, max(end-m.at, 0)/minMatch+1)
-	findMatches(m, src, min(end, len(src)-7))
-	return min(max(end, m.at), len(src))
+	m.matches = slices.Grow(m.matches, max(end-m.at, 0)/minMatch+2)
+	if m.content == Doubles {
+		m.at = (m.at + 7) &^ 7
+		findDoubles(m, src, min(end, len(src)-7))
+	} else {
+		findMatches(m, src, min(end, len(src)-7))
+	}
+	return max(end, m.covered)
 }
 
 // findMatchesGo tries the places before end, of which each has a whole word after it.
