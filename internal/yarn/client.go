@@ -95,11 +95,13 @@ func (c *client) command(ctx context.Context, args ...string) *exec.Cmd {
 
 // submit starts the job, and sends each line that Hadoop's client prints. It
 // closes lines when the client has ended, and then wait returns how.
-func (c *client) submit(ctx context.Context) (lines <-chan string, wait func() error, err error) {
+func (c *client) submit(ctx context.Context, memory int64) (lines <-chan string, wait func() error, err error) {
 	task := "./" + programFile + " " + TaskCommand
 	cmd := c.command(ctx, "streaming", "-conf", settingsFile,
 		"-files", strings.Join([]string{programFile, planFile, paceFile}, ","),
 		"-mapper", task, "-reducer", task,
+		// The program runs one task, however many cores the node has.
+		"-cmdenv", "GOMAXPROCS=2", "-cmdenv", "GOGC=400", "-cmdenv", fmt.Sprint("GOMEMLIMIT=", ProgramMemory(memory)*7/8),
 		"-input", here+paceFile, "-output", here+"output",
 		"-partitioner", "org.apache.hadoop.mapred.lib.BinaryPartitioner",
 		"-outputformat", "org.apache.hadoop.mapred.lib.NullOutputFormat")

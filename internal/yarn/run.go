@@ -60,7 +60,7 @@ func Run(ctx context.Context, j *Job) (attempts int, err error) {
 	defer c.close()
 	alive, stopClient := context.WithCancel(context.WithoutCancel(ctx))
 	defer stopClient()
-	lines, wait, err := c.submit(alive)
+	lines, wait, err := c.submit(alive, j.Memory)
 	if err != nil {
 		return 0, err
 	}

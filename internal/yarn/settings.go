@@ -83,8 +83,6 @@ func (j *Job) settings() map[string]string {
 		// Reducers that start early only hold containers that mappers could use.
 		"mapreduce.job.reduce.slowstart.completedmaps": "0.95",
 		"mapreduce.framework.name":                     "yarn",
-		// The program's variables. Each has one task, however many cores the node has.
-		"stream.addenvironment": fmt.Sprintf("GOMAXPROCS=2 GOGC=400 GOMEMLIMIT=%d", ProgramMemory(j.Memory)*7/8),
 	}
 	for _, phase := range []string{"map", "reduce"} {
 		s["mapreduce."+phase+".memory.mb"] = megabytes(j.Memory)
