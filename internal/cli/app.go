@@ -44,7 +44,7 @@ func newApp() *cli.App {
 		Usage:   "splits records into one ORC file per key, exactly once",
 		Version: currentVersion(),
 		Commands: []*cli.Command{
-			runCommand(), verifyCommand(), recoverCommand(), compactCommand(), ddlCommand(),
+			runCommand(), verifyCommand(), proveCommand(), recoverCommand(), compactCommand(), ddlCommand(),
 			catCommand(), inspectCommand(), doctorCommand(), completionCommand(), taskCommand(),
 		},
 		Action:                    showUsage,

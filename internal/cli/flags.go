@@ -63,25 +63,32 @@ func mountOptions(c *cli.Context) (mount.Options, error) {
 	}, err
 }
 
+// folderAction is a command's work, once its folder's file system is open.
+type folderAction func(c *cli.Context, fsys storage.FS, dir string) error
+
 // onTable makes the action of a command whose one argument is a table's folder.
-func onTable(action func(c *cli.Context, fsys storage.FS, dir string) error) cli.ActionFunc {
+func onTable(action folderAction) cli.ActionFunc {
 	return func(c *cli.Context) error {
 		url, err := oneArgument(c, "the table's folder")
 		if err != nil {
 			return err
 		}
-		options, err := mountOptions(c)
-		if err != nil {
-			return err
-		}
-		mounts := mount.New(options)
-		defer mounts.Close()
-		fsys, dir, err := mounts.Resolve(c.Context, url)
-		if err != nil {
-			return err
-		}
-		return action(c, fsys, dir)
+		return atURL(c, url, action)
 	}
+}
+
+func atURL(c *cli.Context, url string, action folderAction) error {
+	options, err := mountOptions(c)
+	if err != nil {
+		return err
+	}
+	mounts := mount.New(options)
+	defer mounts.Close()
+	fsys, dir, err := mounts.Resolve(c.Context, url)
+	if err != nil {
+		return err
+	}
+	return action(c, fsys, dir)
 }
 
 // printResult prints a command's result as JSON if --json asks for it, else as text.

@@ -95,7 +95,11 @@ func statusLine(phase job.Phase, rows, done, total int64, elapsed time.Duration)
 		done = min(done, total)
 		line += fmt.Sprintf(" %d%%", int(100*float64(done)/float64(total)))
 	}
-	line += fmt.Sprintf(": %s, %s at %.0f MB/s", counted(rows, "row"), byteSize(done), float64(done)/1e6/elapsed.Seconds())
+	line += ": "
+	if rows > 0 { // YARN tells them only at the end
+		line += counted(rows, "row") + ", "
+	}
+	line += fmt.Sprintf("%s at %.0f MB/s", byteSize(done), float64(done)/1e6/elapsed.Seconds())
 	if total > 0 {
 		left := time.Duration(float64(elapsed) * float64(total-done) / float64(done))
 		line += fmt.Sprintf(", %v left", left.Round(time.Second))

@@ -209,7 +209,7 @@ func metastoreChange(r *commit.Receipt, output commit.Output) (what, flag string
 	if err != nil || shape == nil || shape.Format != table.ORC || output.RowsWritten == 0 || r.Mode == commit.Compact {
 		return "", ""
 	}
-	if r.Seq == 1 {
+	if r.Seq == 1 && len(r.Replaced) == 0 {
 		return "declare the table and its partitions", ""
 	}
 	var changes []string
