@@ -1,0 +1,100 @@
+"""What the benchmark measures, and the targets."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+
+@dataclass(frozen=True)
+class Input:
+    shape: str = "events"
+    format: str = "text"  # or csv, tsv, jsonl, gzip (of text), orc, arrow
+    scale: float = 1  # its rows as a multiple of --rows
+    rows: int = 0  # or a fixed number
+    files: int = 1
+    apps: int = 2000
+    hot: float = 0
+
+
+@dataclass(frozen=True)
+class Run:
+    """One side of a case."""
+
+    tool: str = "orcfan"  # a key of contenders.OURS, or a peer
+    input: Input = Input()
+    key: str = "biz_type"
+    codec: str = "zlib"
+    sort_by: str = ""
+    flags: tuple[str, ...] = ()  # for orcfan alone
+    where: str = "local"  # or hdfs, yarn
+    whole_process: bool = False  # count the peer's start-up too
+    scanned: bool = False  # time Trino's scan of the output, not its writing
+
+
+@dataclass(frozen=True)
+class Rival:
+    label: str
+    run: Run
+    target: float = 0  # its time should be at least this multiple of orcfan's
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str
+    ours: Run
+    rivals: tuple[Rival, ...]
+
+
+def against(name: str, ours: Run, **targets: float) -> Case:
+    """The same job, done by peers."""
+    return Case(name, ours, tuple(Rival(peer, replace(ours, tool=peer), target) for peer, target in targets.items()))
+
+
+def beside(name: str, ours: Run, label: str, other: Run, times_at_most: float = 0) -> Case:
+    """Two jobs, both done by orcfan."""
+    return Case(name, ours, (Rival(f"orcfan, {label}", other, times_at_most and 1 / times_at_most),))
+
+
+KEYS = {"few": "biz_type", "many": "app_id"}  # 25 and 2,000 values
+FLAT_SHAPES = {"events": 1, "integers": 1, "doubles": 1, "prose": 0.25, "wide": 0.25}
+
+
+def cases() -> Iterator[Case]:
+    usual = Run()
+    for shape, scale in FLAT_SHAPES.items():
+        for size, key in KEYS.items():
+            run = Run(input=Input(shape, scale=scale), key=key)
+            yield against(f"zlib/{shape}/{size}", run, pyarrow=4, clickhouse=2, spark=10, mapreduce=10)
+            yield against(f"zstd/{shape}/{size}", replace(run, codec="zstd"), pyarrow=3, clickhouse=2, duckdb=2)
+    small_files = Run(input=Input(files=10_000))
+    yield against("zlib/files/few", small_files, pyarrow=4, clickhouse=2, spark=10)
+
+    for format in ("csv", "tsv", "jsonl", "gzip"):
+        yield against(f"input/{format}", Run(input=Input(format=format)), pyarrow=3)
+    yield against("input/orc", Run(input=Input(format="orc"), key="app_id"), pyarrow=3, spark=0)
+    yield against("input/nested", Run(input=Input("nested", "jsonl", scale=0.5)), pyarrow=3)
+    yield against("sort", Run(sort_by="user_id"), pyarrow=3)
+    yield against("small", Run(input=Input(rows=100_000), whole_process=True), pyarrow=8, mapreduce=10)
+
+    for size, key in KEYS.items():
+        run = Run(key=key)
+        yield against(f"hdfs/{size}", replace(run, where="hdfs"), spark=10)
+        yield against(f"scan/{size}", replace(run, scanned=True), spark=1)
+        yield beside(f"memory/{size}", replace(run, flags=("--memory=256M",)), "1G", run, 1.5)
+    yield against("yarn", Run(input=Input(scale=4), where="yarn"), mapreduce=3)
+
+    for shape, scale in FLAT_SHAPES.items():
+        write = Run("library_write", Input(shape, "arrow", scale=scale / 4))
+        read = Run("library_read", Input(shape, "orc", scale=scale / 4))
+        yield against(f"library/write/{shape}", write, cpp_write=2)
+        yield against(f"library/read/{shape}", read, cpp_read=1.5)
+
+    yield beside("scale/rows", Run(input=Input(scale=10)), "a tenth of the rows", usual, 10)
+    yield beside("scale/keys", Run(input=Input(apps=20_000), key="app_id"), "a tenth of the keys", Run(key="app_id"))
+    yield beside("scale/skew", Run(input=Input(hot=0.95)), "usual skew", usual)
+    yield beside("speculate", usual, "off", Run(flags=("--speculate=off",)), 1.03)
+    yield beside("named", Run("named"), "unnamed", usual, 1.03)
+
+    yield beside("command/text", Run(codec="none", flags=("--format=text",)), "to ORC", usual)
+    yield beside("command/verify", Run("verify"), "run", usual)
+    yield beside("command/compact", Run("compact", Input(files=10)), "run", usual)
+    yield beside("command/cat", Run("cat", Input(format="orc")), "run", usual)

@@ -1,0 +1,124 @@
+"""Runs one side of a case: orcfan, or a peer."""
+
+import json
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+from . import trino
+from .cases import Run
+from .job import Job
+from .process import ROOT, Cost, measure, output
+from .workspace import Workspace, python
+
+CLUSTERS = {"hdfs": "--datanodes=1", "yarn": "--yarn"}
+
+
+def perform(space: Workspace, run: Run) -> Cost:
+    """Runs a job once, checks its rows and returns what it cost."""
+    job, ours = space.job(run), run.tool in OURS
+    tool = OURS[run.tool] if ours else mapreduce if run.tool == "mapreduce" else peer
+    if run.where == "local":
+        if not run.scanned:
+            space.stop_cluster()
+        cost = tool(space, run, job)
+    else:
+        space.cluster(CLUSTERS[run.where])
+        remote = space.on_hdfs(job)
+        cost = tool(space, run, remote)
+        space.dfs("-get", "-t", "4", remote.output, job.output)
+    if run.where == "yarn":
+        cost = Cost(cost.seconds)  # the work is done in other processes
+    size = space.check(run, job, exact=ours)
+    if run.scanned:
+        cost = Cost(trino.scan(space.cluster("--trino")["ORCFAN_TEST_TRINO"], job, space.count(run.input)))
+    if not run.tool.endswith("_read"):
+        cost.bytes = size
+    return cost
+
+
+def environment(space: Workspace, run: Run) -> dict[str, str]:
+    return {} if run.where == "local" else space.cluster_env
+
+
+def orcfan(space: Workspace, run: Run, job: Job) -> Cost:
+    flags = [f"--schema={job.schema}", f"--key={job.key}", f"--compression={job.codec}", *run.flags]
+    if job.sort_by:
+        flags.append(f"--sort-by={job.sort_by}")
+    if run.where == "yarn":
+        flags.append("--engine=yarn")
+    return measure(space.program("."), "run", *flags, "-o", job.output, job.input, env=environment(space, run))[0]
+
+
+def named(space: Workspace, _: Run, job: Job) -> Cost:
+    file = space.scratch / "job.yaml"
+    file.write_text(json.dumps({"schema": job.schema, "outputs": {"all": {"key": job.key, "compression": job.codec}}}))
+    return measure(space.program("."), "run", "--job", file, "-o", job.output, job.input)[0]
+
+
+def verify(space: Workspace, run: Run, job: Job) -> Cost:
+    orcfan(space, run, job)
+    return measure(space.program("."), "verify", job.output)[0]
+
+
+def compact(space: Workspace, _: Run, job: Job) -> Cost:
+    append = (space.program("."), "run", "--mode=append", f"--schema={job.schema}", f"--key={job.key}")
+    for file in job.files():
+        output(*append, "-o", job.output, file)
+    return measure(space.program("."), "compact", job.output)[0]
+
+
+def cat(space: Workspace, _: Run, job: Job) -> Cost:
+    os.mkdir(job.output)
+    with Path(job.output, "all.jsonl").open("wb") as file:
+        return measure(space.program("."), "cat", job.input, to=file)[0]
+
+
+def library(space: Workspace, run: Run, job: Job) -> Cost:
+    os.mkdir(job.output)
+    action, name = ("write", "all.orc") if run.tool == "library_write" else ("read", "all.arrow")
+    _, seconds = measure(space.program("./bench/library"), action, job.files()[0], f"{job.output}/{name}")
+    return Cost(float(seconds))
+
+
+def peer(space: Workspace, run: Run, job: Job) -> Cost:
+    cost, printed = measure(*python("peers", job, run.tool), env=environment(space, run) | {"TZ": "UTC"})
+    if run.tool.startswith("cpp_"):  # the rest of the process only loads and saves
+        return Cost(float(printed))
+    if not run.whole_process:
+        cost.seconds = float(printed.split()[-1])
+    return cost
+
+
+def mapreduce(space: Workspace, run: Run, job: Job) -> Cost:
+    """SplitByKey.java, on YARN or with Hadoop's local runner."""
+    java, hadoop, orc = map(Path, output(ROOT / "scripts/tools", "java", "hadoop", "orc2").splitlines())
+    libraries = [str(jar) for jar in orc.glob("*.jar") if not jar.name.startswith(("hadoop-", "slf4j-"))]
+    jar, classes = space.scratch / "SplitByKey.jar", space.scratch / "classes"
+    classpath = ":".join([str(jar), *libraries, f"{hadoop}/*"])
+    if not jar.exists():
+        output(java / "bin/javac", "-proc:none", "-cp", classpath, "-d", classes, ROOT / "bench/SplitByKey.java")
+        output(java / "bin/jar", "--create", "--file", jar, "-C", classes, ".")
+    env = environment(space, run)
+    command: list[str | Path]
+    if run.where == "yarn":
+        env = env | {"HADOOP_CLASSPATH": ":".join(libraries)}
+        command = ["hadoop", "jar", jar, "SplitByKey", "-libjars", ",".join(libraries)]
+    else:
+        command = [java / "bin/java", "-Xmx6g", "-Duser.timezone=UTC", "-cp", classpath, "SplitByKey"]
+        command += [f"-Dhadoop.tmp.dir={space.scratch}/mapreduce"]
+    cost, printed = measure(*command, job.schema, job.key, job.codec.upper(), job.input, job.output, env=env)
+    if run.where == "local" and not run.whole_process:
+        cost.seconds = float(printed)
+    return cost
+
+
+OURS: dict[str, Callable[[Workspace, Run, Job], Cost]] = {
+    "orcfan": orcfan,
+    "named": named,
+    "verify": verify,
+    "compact": compact,
+    "cat": cat,
+    "library_write": library,
+    "library_read": library,
+}

@@ -1,0 +1,56 @@
+"""Runs and measures a process."""
+
+import os
+import signal
+import subprocess
+import tempfile
+import threading
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+ROOT = Path(__file__).parent.parent
+TIMEOUT = 1800  # seconds
+
+
+class Failed(Exception):
+    """A run failed, or wrote the wrong rows."""
+
+
+@dataclass
+class Cost:
+    seconds: float
+    cpu_seconds: float | None = None  # of the whole process
+    peak_memory: int | None = None  # resident bytes
+    bytes: int | None = None  # of the output
+
+
+def measure(*command: str | Path, env: dict[str, str] | None = None, to: IO[bytes] | None = None) -> tuple[Cost, str]:
+    """Returns a command's cost and, unless it goes to a file, its standard output."""
+    with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
+        start = time.perf_counter()
+        process = subprocess.Popen(
+            command, cwd=ROOT, env=os.environ | (env or {}), stdout=to or out, stderr=err, start_new_session=True
+        )
+        watchdog = threading.Timer(TIMEOUT, os.killpg, (process.pid, signal.SIGKILL))
+        watchdog.start()
+        try:
+            _, status, usage = os.wait4(process.pid, 0)
+        except BaseException:
+            os.killpg(process.pid, signal.SIGTERM)
+            process.wait()
+            raise
+        finally:
+            watchdog.cancel()
+        cost = Cost(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss << 10)
+        process.returncode = os.waitstatus_to_exitcode(status)
+        out.seek(0)
+        err.seek(0)
+        if process.returncode != 0:
+            raise Failed(f"{command[0]} ended with {process.returncode}: {err.read()[-2000:].decode(errors='replace')}")
+        return cost, out.read().decode()
+
+
+def output(*command: str | Path, env: dict[str, str] | None = None) -> str:
+    return measure(*command, env=env)[1].strip()

@@ -1,0 +1,136 @@
+"""The programs, inputs and clusters that cases need, each made on first use."""
+
+import json
+import os
+import shlex
+import shutil
+import sys
+import zlib
+from dataclasses import asdict, replace
+from pathlib import Path
+
+from .cases import Input, Run
+from .job import Job, visible_files
+from .process import ROOT, Failed, output
+
+
+def python(module: str, job: Job, *arguments: str) -> list[str]:
+    return [sys.executable, "-m", f"bench.{module}", *arguments, json.dumps(asdict(job))]
+
+
+def checksum(path: Path) -> int:
+    total = 0
+    with path.open("rb") as file:
+        while block := file.read(1 << 20):
+            total = zlib.crc32(block, total)
+    return total
+
+
+class Workspace:
+    def __init__(self, cache: Path, scratch: Path, rows: int) -> None:
+        self.cache, self.scratch, self.rows = cache, scratch, rows
+        self.programs: dict[str, Path] = {}  # by Go package
+        self.cluster_flag = ""
+        self.cluster_env: dict[str, str] = {}
+        self.uploaded: set[str] = set()
+        self.checked: set[tuple[object, ...]] = set()
+
+    def program(self, package: str) -> Path:
+        if package not in self.programs:
+            path = self.scratch / (Path(package).name or "orcfan")
+            output("go", "build", "-trimpath", "-o", path, package, env={"CGO_ENABLED": "0"})
+            self.programs[package] = path
+        return self.programs[package]
+
+    def count(self, table: Input) -> int:
+        return table.rows or max(1, round(self.rows * table.scale))
+
+    def input(self, table: Input) -> Path:
+        """A folder with the table's files in data/, its schema and its digest. It is kept between runs."""
+        version = sum(map(checksum, (ROOT / "bench/generate").glob("*.go")))
+        name = f"{table.shape}-{self.count(table)}-{table.format}-{table.files}-{table.apps}-{table.hot}"
+        folder = self.cache / f"inputs-{version:x}" / name
+        if not folder.exists():
+            print(f"making {folder}", file=sys.stderr)
+            fresh = folder.with_name(f"{name}.{os.getpid()}")
+            fresh.mkdir(parents=True)
+            try:
+                self.make(table, fresh)
+                if not folder.exists():
+                    fresh.rename(folder)
+            finally:
+                shutil.rmtree(fresh, ignore_errors=True)
+        return folder
+
+    def make(self, table: Input, folder: Path) -> None:
+        if table.format in ("gzip", "orc", "arrow"):
+            text = replace(table, format="text")
+            source = self.input(text)
+            for name in ("schema", "digest"):
+                shutil.copy(source / name, folder)
+            if table.format == "gzip":
+                shutil.copytree(source / "data", folder / "data")
+                output("gzip", "--recursive", folder / "data")
+            else:
+                job = replace(self.job(Run(input=text)), output=str(folder / "data"))
+                output(*python("peers", job, "convert", table.format))
+            return
+        flags = {"shape": table.shape, "format": table.format, "files": table.files, "apps": table.apps}
+        flags |= {"rows": self.count(table), "hot": table.hot}
+        schema = output(self.program("./bench/generate"), *(f"-{k}={v}" for k, v in flags.items()), folder / "data")
+        (folder / "schema").write_text(schema)
+        job = Job(schema, table.format, str(folder / "data"), "", "biz_type", "", "")
+        (folder / "digest").write_text(output(*python("check", job, "exact")))
+
+    def job(self, run: Run) -> Job:
+        """The run's job on local folders, with its input in the page cache and no output yet."""
+        folder, out = self.input(run.input), self.scratch / "out"
+        shutil.rmtree(out, ignore_errors=True)
+        for path in visible_files(folder / "data"):
+            checksum(path)
+        format = run.input.format.replace("gzip", "text")
+        schema = (folder / "schema").read_text()
+        return Job(schema, format, str(folder / "data"), str(out), run.key, run.codec, run.sort_by)
+
+    def check(self, run: Run, job: Job, exact: bool) -> int:
+        """Fails unless the job's output holds its input's rows. Returns the output's bytes."""
+        files = visible_files(Path(job.output))
+        seen = (run, *((path.parent.name, checksum(path)) for path in files))
+        if seen not in self.checked:  # a repeat often writes the very same bytes
+            written = replace(job, input=job.output, format="jsonl" if run.tool == "cat" else job.format)
+            got = output(*python("check", written, "exact" if exact else "cast"))
+            want = (self.input(run.input) / "digest").read_text()
+            if got != want:
+                raise Failed(f"wrong rows: their count and hash are {got}, not {want}")
+            self.checked.add(seen)
+        return sum(path.stat().st_size for path in files)
+
+    def cluster(self, flag: str) -> dict[str, str]:
+        """The environment of a cluster started with this flag. Only one runs at a time."""
+        if flag != self.cluster_flag:
+            self.stop_cluster()
+            exports = shlex.split(self.control("start", "--full-speed", flag))
+            self.cluster_env = dict(word.split("=", 1) for word in exports if word != "export")
+            self.cluster_env["PATH"] = self.cluster_env["PATH"].replace("$PATH", os.environ["PATH"])
+            self.cluster_flag = flag
+        return self.cluster_env
+
+    def stop_cluster(self) -> None:
+        if (self.scratch / "cluster").exists():
+            self.control("stop")
+        self.cluster_flag, self.cluster_env, self.uploaded = "", {}, set()
+
+    def control(self, *arguments: str) -> str:
+        return output(ROOT / "scripts/cluster", *arguments, env={"ORCFAN_CLUSTER_DIR": str(self.scratch / "cluster")})
+
+    def dfs(self, *arguments: str) -> None:
+        output("hdfs", "dfs", *arguments, env=self.cluster_env)
+
+    def on_hdfs(self, job: Job) -> Job:
+        """The same job on the running cluster."""
+        top, name = self.cluster_env["ORCFAN_TEST_HDFS"], Path(job.input).parent.name
+        if name not in self.uploaded:
+            self.dfs("-put", job.input, f"{top}/{name}")
+            self.uploaded.add(name)
+        self.dfs("-rm", "-r", "-f", "-skipTrash", f"{top}/out")
+        return replace(job, input=f"{top}/{name}", output=f"{top}/out")
