@@ -90,6 +90,41 @@ func TestSplitInsideALongQuotedValue(t *testing.T) {
 	}
 }
 
+// After a step that is mostly null, cells are found another way.
+func TestMostlyNullTables(t *testing.T) {
+	for seed := range 40 {
+		r, null := vectortest.Seed(seed), []string{"", `\N`, "NULL", "N"}[seed%4]
+		var text strings.Builder
+		var want []string
+		width := 2 + r.IntN(70)
+		for line := range 300 {
+			fields, members := make([]string, width), make([]string, width)
+			for i := range fields {
+				if fields[i] = null; r.IntN(9) == 0 {
+					fields[i] = []string{"", "N", `\N`, "NN", "NULLS", strings.Repeat("v", r.IntN(200))}[r.IntN(6)]
+				}
+				if members[i] = fmt.Sprintf(`"_col%d":%q`, i, fields[i]); fields[i] == null {
+					members[i] = fmt.Sprintf(`"_col%d":null`, i)
+				}
+			}
+			if line%97 == 96 {
+				fields = append(fields, "surplus")
+			} else {
+				want = append(want, "{"+strings.Join(members, ",")+"}")
+			}
+			text.WriteString(strings.Join(fields, ",") + []string{"\n", "\r\n"}[r.IntN(2)])
+		}
+		o := input.Options{Format: []string{"text", "csv"}[seed/4%2], Delimiter: ",", NoHeader: true, Null: &null}
+		got, err := load(t, files{"a": text.String()}, o, cutting{inOnePiece.SplitOptions, 3000})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if diff := vectortest.DiffRows(want, got.rows); diff != "" {
+			t.Fatalf("seed %d: %s", seed, diff)
+		}
+	}
+}
+
 func TestEveryTypeComesBackFromJSON(t *testing.T) {
 	for seed := range 60 {
 		r := vectortest.Seed(seed)

@@ -19,8 +19,9 @@ import (
 	"orcfan/vector"
 )
 
-// stepSize is the text of one parse step: it, and its cells, stay in the processor's cache.
-const stepSize = 64 << 10
+// stepSize returns the text of one parse step: little enough to stay in the
+// processor's cache, yet with enough rows to be worth a visit to each column.
+func stepSize(columns int) int { return min(max(columns<<10, 64<<10), 512<<10) }
 
 // textReader fills a batch step by step. The text of all the batch's rows
 // stays in the stream's buffer until they are emitted.
@@ -98,7 +99,8 @@ func newTextReader(s *Source) *textReader {
 func (r *textReader) read(ctx context.Context, split *Split, batchBytes int, emit func(*Rows) error) error {
 	r.ctx, r.emit, r.done, r.reported, r.lost = ctx, emit, 0, 0, nil
 	r.batchBytes, r.maxRows = batchBytes, max(1, 2*batchBytes/rowWidth(r.source.Schema()))
-	r.stream.buf, r.stream.pos = r.stream.buf[:0], 0
+	room := int(min(int64(batchBytes), 8*split.Bytes())) + 2*min(4*batchBytes, readSize)
+	r.stream.buf, r.stream.pos = slices.Grow(r.stream.buf[:0], room), 0
 	r.clear()
 	for _, part := range split.Parts {
 		var err error
@@ -176,7 +178,7 @@ func (r *textReader) readRecords(seg segment, progress func() int64) error {
 	seg.first, seg.start = r.all.Len, t.pos
 	r.segments = append(r.segments, seg)
 	for {
-		n, err := t.next(min(stepSize, r.batchBytes), r.parse)
+		n, err := t.next(min(stepSize(len(r.all.Columns)), r.batchBytes), r.parse)
 		if err == errTooLong || err == errUnclosed {
 			seg := &r.segments[len(r.segments)-1]
 			line := r.firstLine(seg) + scan.CountLines(t.buf[seg.start:t.pos])

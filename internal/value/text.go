@@ -61,7 +61,10 @@ func appendText(column *vector.Column, text []byte, cells []Cell, rows int) {
 		src, dst := unsafe.Add(from, cell.Start), unsafe.Add(to, at)
 		if n <= Padding {
 			s, d := (*[Padding / 16][16]byte)(src), (*[Padding / 16][16]byte)(dst)
-			d[0], d[1], d[2], d[3] = s[0], s[1], s[2], s[3]
+			d[0] = s[0]
+			d[1] = s[1]
+			d[2] = s[2]
+			d[3] = s[3]
 		} else {
 			copy(unsafe.Slice((*byte)(dst), n), unsafe.Slice((*byte)(src), n))
 		}

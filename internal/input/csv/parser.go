@@ -78,7 +78,7 @@ func Guess(l *Layout, lines []byte, guesses []*value.Guess) {
 
 func (p *Parser) split(s *record.Step) int {
 	p.scanner.scan(s.Lines, false)
-	return p.scanner.table.Split(s, p.holdsNoRow)
+	return p.scanner.table.SplitRows(s, len(p.layout.Columns), p.null, p.holdsNoRow)
 }
 
 // holdsNoRow is true of a blank line, and of the header again, as in files that were joined.

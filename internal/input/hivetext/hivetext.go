@@ -86,7 +86,7 @@ func (p *Parser) split(s *record.Step) int {
 			t.Separators[i] |= breaks
 		}
 	}
-	return t.Split(s, nil)
+	return t.SplitRows(s, len(p.columns), p.null, nil)
 }
 
 // Parse implements record.Parser.

@@ -21,6 +21,8 @@ type Table struct {
 	rows       []row
 	fewest     int32 // fields in a row
 	cells      []value.Cell
+
+	sparse sparse
 }
 
 type row struct{ before, fields int32 }
@@ -28,6 +30,7 @@ type row struct{ before, fields int32 }
 // Split adds the step's Records, up to MaxRows, and returns the bytes that they
 // take. It leaves out those for which skip, if set, is true.
 func (t *Table) Split(s *Step, skip func(record []byte) bool) (used int) {
+	t.sparse.active = false
 	t.separators = t.Separators.AppendPositions(append(t.separators[:0], -1))
 	t.rows, t.fewest = t.rows[:0], 1<<31-1
 	separators, text := t.separators, s.Lines
@@ -64,6 +67,17 @@ func (t *Table) Cell(row, field int) value.Cell {
 // Cells returns a field of the rows that have it, but for those where it is
 // spelled null. The result is valid until the next call.
 func (t *Table) Cells(text []byte, field int, null Marker) []value.Cell {
+	var cells []value.Cell
+	if t.sparse.active {
+		cells = t.sparse.fields[field]
+	} else {
+		cells = t.denseCells(text, field, null)
+	}
+	t.sparse.slots, t.sparse.values = t.sparse.slots+len(t.rows), t.sparse.values+len(cells)
+	return cells
+}
+
+func (t *Table) denseCells(text []byte, field int, null Marker) []value.Cell {
 	t.cells = slices.Grow(t.cells[:0], len(t.rows))
 	if len(t.rows) > 0 && int32(field) < t.fewest && len(null.text) <= 8 {
 		return gather(t.cells[:len(t.rows)], unsafe.Pointer(&text[0]), unsafe.Pointer(&t.separators[field]), t.rows, null)
