@@ -115,8 +115,8 @@ func (a *Attempt) ID() string { return a.manifest.Attempt }
 // Create starts a file of the named output at a path relative to the table,
 // and makes the folders above it.
 func (a *Attempt) Create(ctx context.Context, path, output string) (*Writer, error) {
-	if !visible(path) {
-		return nil, storage.Permanent(fmt.Errorf("%q is not a visible path inside the table", path))
+	if _, name := split(path); !visible(path) || !strings.Contains(name, a.stage.ID()) {
+		return nil, storage.Permanent(fmt.Errorf("%q is not a visible path inside the table, with the job's id in its name", path))
 	}
 	return a.create(ctx, File{Path: path, Output: output}, &a.manifest.Files)
 }

@@ -162,6 +162,10 @@ func (h history) loadedBy(ctx context.Context, c candidate, selection string) (*
 	hashAt := map[int64]string{}
 	for _, head := range c.heads {
 		for _, old := range h.byHead[head] {
+			if old.size == c.Bytes && old.hash == c.Hash {
+				h.table.note(fmt.Sprintf("%s has the size and both ends of a file that job %s loaded, but another time, so it counts as new", c.Path, old.job.id))
+				return nil, nil
+			}
 			if old.size >= c.Bytes {
 				continue
 			}

@@ -12,6 +12,8 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"orcfan/storage"
 )
 
 const (
@@ -38,7 +40,41 @@ type Recovery struct {
 func (t *Table) Recover(ctx context.Context) (*Recovery, error) { return t.recover(ctx, false) }
 
 // Undo is Recover, but reverses the commit unless its last move has been made.
-func (t *Table) Undo(ctx context.Context) (*Recovery, error) { return t.recover(ctx, true) }
+func (t *Table) Undo(ctx context.Context) (*Recovery, error) {
+	if err := unlessMissing(t.checkUndo(ctx)); err != nil {
+		return nil, err
+	}
+	return t.recover(ctx, true)
+}
+
+// checkUndo refuses to take back a folder that another tool has written to since.
+func (t *Table) checkUndo(ctx context.Context) error {
+	id, err := t.Committing(ctx)
+	if id == "" {
+		return err
+	}
+	p, err := t.readPlan(ctx, id)
+	if err != nil {
+		return err
+	}
+	for _, s := range p.Steps {
+		for _, rel := range s.In {
+			waiting, err := t.exists(ctx, under(t.committing(id, treeDir), rel))
+			if err == nil && !waiting && !strings.Contains(rel, id) {
+				err = storage.Walk(ctx, t.fs, t.at(rel), func(name string, info storage.Info) error {
+					if info.IsDir() || strings.Contains(info.Name, id) {
+						return nil
+					}
+					return refuse("undoing job %s would delete %s, which it did not write; move that file away first", id, t.url(under(rel, name)))
+				})
+			}
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
 
 func (t *Table) recover(ctx context.Context, undo bool) (*Recovery, error) {
 	r := &Recovery{[]string{}, []string{}, []string{}, []string{}}

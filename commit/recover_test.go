@@ -62,6 +62,19 @@ func TestStuckCommitCanBeUndone(t *testing.T) {
 	})
 }
 
+func TestUndoSparesAnotherToolsFile(t *testing.T) {
+	s, files := inMemory(t)
+	s.run(Request{}, "A", "k=a")
+	s.through(dyingAt(files, doneSuffix)).try(Request{Mode: Append}, "B", "k=a", "k=b")
+	theirs := s.put("k=b/000000_0", "theirs")
+	_, err := s.Undo(background)
+	s.refused(err, "would delete "+theirs.Name)
+	s.ok(s.fs.Remove(background, theirs.Name))
+	_, err = s.Undo(background)
+	s.ok(err)
+	s.holds("k=a:A")
+}
+
 func TestJobThatCannotPlanStepsAside(t *testing.T) {
 	s, files := inMemory(t)
 	s.run(Request{}, "A", "k=a")

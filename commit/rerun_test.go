@@ -37,7 +37,10 @@ func TestAppendKnowsAFileByItsContents(t *testing.T) {
 
 	middle := s.put("../middle", long[:2*endSize]+"ROW"+long[2*endSize+3:]+"end")
 	s.ok(os.Chtimes(middle.Name, time.Time{}, log.Info.ModTime.Add(time.Second)))
-	want(t, "a file with the same ends", s.pending(from(Append, rotated, s.source("../middle"))), "[1]")
+	noted := ""
+	s.Note = func(message string) { noted = message }
+	want(t, "a file with the same ends", s.pending(from(Append, s.source("../middle"))), "[0]")
+	want(t, "a note that it counts as new", strings.Contains(noted, "middle has the size and both ends"), true)
 	want(t, "a new empty file", s.pending(from(Append, rotated, s.put("../empty", ""))), AlreadyCommitted)
 	rotated.Force = true
 	want(t, "a forced file", s.pending(from(Append, next, rotated)), "[1]")

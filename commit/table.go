@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"path"
 	"slices"
+	"sync"
 
 	"orcfan/storage"
 )
@@ -28,14 +29,15 @@ const (
 
 // Table is the folder that jobs commit to. It need not exist yet.
 type Table struct {
-	// Note, if set, is told of events worth a line in a log.
+	// Note, if set, is told of events worth a line in a log, one at a time.
 	Note func(message string)
 	// CountRows, if set, counts the rows of a file that is being replaced and
 	// that no receipt lists.
 	CountRows func(ctx context.Context, name string) (int64, error)
 
 	store
-	dir string
+	dir    string
+	noting sync.Mutex
 }
 
 // NewTable returns the table in dir, an absolute name, and touches nothing.
@@ -45,6 +47,8 @@ func NewTable(fsys storage.FS, dir string) *Table {
 
 func (t *Table) note(message string) {
 	if t.Note != nil {
+		t.noting.Lock()
+		defer t.noting.Unlock()
 		t.Note(message)
 	}
 }

@@ -198,7 +198,7 @@ func TestAbortLeavesNothing(t *testing.T) {
 	zombie, err := Attach(s.fs, job.Handle()).NewAttempt(background, "late")
 	s.ok(err)
 	job.Abort(background)
-	if _, err := zombie.Create(background, "k=b/f", ""); !storage.IsPermanent(err) {
+	if _, err := zombie.Create(background, "k=b/"+job.ID(), ""); !storage.IsPermanent(err) {
 		t.Errorf("an attempt of an aborted job got %v", err)
 	}
 	left, _ := s.list(background, path.Dir(top.dir))
@@ -387,8 +387,8 @@ func TestAttempts(t *testing.T) {
 		a, err := stage.NewAttempt(background, "t")
 		s.ok(err)
 		ids = append(ids, a.ID())
-		for _, bad := range []string{"../f", "/f", "_k/f", "k//f", "k=\xff/f", ""} {
-			if _, err := a.Create(background, bad, ""); !storage.IsPermanent(err) {
+		for _, bad := range []string{"../ID", "/ID", "_k/ID", "k//ID", "k=\xff/ID", "k/part", ""} {
+			if _, err := a.Create(background, strings.ReplaceAll(bad, "ID", job.ID()), ""); !storage.IsPermanent(err) {
 				t.Errorf("the path %q gave %v", bad, err)
 			}
 		}
