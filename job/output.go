@@ -70,6 +70,9 @@ func newOutput(c *config, number int, source *input.Source) (o *output, err erro
 		return nil, err
 	}
 	o.describeKeys(c, keyer)
+	if l.Schema == "" {
+		o.shape.Input = source.FieldSchema()
+	}
 	return o, o.carrySortColumns()
 }
 
@@ -159,6 +162,7 @@ func (o *output) carrySortColumns() error {
 }
 
 // stripeSize is the most memory that one of the output's open stripes may hold.
+// Files roll between stripes, so several must fit in one.
 func (o *output) stripeSize(b budget, outputs int) int {
-	return int(min(int64(b.Stripe/min(max(outputs, 1), keptStripers)), int64(o.FileSize)))
+	return int(min(int64(b.Stripe/min(max(outputs, 1), keptStripers)), int64(o.FileSize)/4))
 }

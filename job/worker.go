@@ -73,4 +73,4 @@ func (e *encoder) drain(use func(*vector.Batch) error) error {
 }
 
 // linkSize is smaller for tiny files, which can roll only between batches.
-func (o *output) linkSize() int { return int(min(linkSize, o.FileSize/2+1)) }
+func (o *output) linkSize() int { return int(min(linkSize, o.FileSize/8+1)) }

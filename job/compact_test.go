@@ -1,0 +1,63 @@
+package job_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"orcfan/job"
+	"orcfan/storage"
+)
+
+func (w world) appendCSV(name, text string) *job.Result {
+	w.Helper()
+	return w.run(job.Spec{
+		Inputs: w.input(name, text), Mode: "append", Schema: map[bool]string{true: "id int, k string, more string", false: "id int, k string"}[strings.Contains(text, "more")],
+		Layout: job.Layout{Keys: []string{"k"}, Compression: "zstd", Bloom: []string{"id"}},
+	})
+}
+
+func TestCompactJoinsInLoadOrder(t *testing.T) {
+	w := newWorld(t)
+	for i := range 3 {
+		w.appendCSV(fmt.Sprint("/", i, ".csv"), fmt.Sprintf("id,k\n%d,a\n", i))
+	}
+	alone := w.appendCSV("/wide.csv", "id,k,more\n3,a,x\n4,b,y\n").Files[1].Path
+
+	result, err := job.Compact(t.Context(), w.spec(job.Spec{}))
+	w.must(err)
+	w.same("rows", w.rows("/out"), folders{"k=a": {"(0,null)", "(1,null)", "(2,null)", `(3,"x")`}, "k=b": {`(4,"y")`}})
+	w.same("files", len(w.names("/out/k=a")), 1)
+	w.read("/out/" + alone)
+	joined := w.open(w.read("/out/" + result.Files[0].Path))
+	layout, err := joined.Layout(0)
+	w.must(err)
+	w.same("codec and bloom filter", []any{joined.Info().Compression, layout.Columns[0].BloomFilter}, []any{"zstd", true})
+
+	result, err = job.Compact(t.Context(), w.spec(job.Spec{}))
+	w.must(err)
+	w.same("nothing left to join", result.Receipt == nil, true)
+}
+
+func TestCompactKeepsAnAppendThatLandsMeanwhile(t *testing.T) {
+	w := newWorld(t)
+	w.appendCSV("/0.csv", "id,k\n0,a\n")
+	w.appendCSV("/1.csv", "id,k\n1,a\n")
+	_, err := job.Compact(t.Context(), w.spec(job.Spec{FS: w.fs.With(onFirst("write", "/part-", func() error {
+		w.appendCSV("/2.csv", "id,k\n2,a\n")
+		return fmt.Errorf("try again")
+	}))}))
+	w.must(err)
+	w.same("files and rows", []int{len(w.names("/out/k=a")), len(w.rows("/out")["k=a"])}, []int{2, 3})
+}
+
+func TestCompactRefusesAChangedFile(t *testing.T) {
+	w := newWorld(t)
+	first := "/out/" + w.appendCSV("/0.csv", "id,k\n0,a\n").Files[0].Path
+	second := "/out/" + w.appendCSV("/1.csv", "id,k\n1,a\n").Files[0].Path
+	w.must(w.fs.Remove(t.Context(), first))
+	w.must(storage.WriteFile(t.Context(), w.fs, first, w.read(second)))
+	if _, err := job.Compact(t.Context(), w.spec(job.Spec{})); err == nil || !strings.Contains(err.Error(), first) {
+		t.Errorf("got %v", err)
+	}
+}

@@ -1,0 +1,94 @@
+package job_test
+
+import (
+	"context"
+	"errors"
+	"path"
+	"strings"
+	"testing"
+
+	"github.com/apache/arrow/go/v15/arrow"
+
+	"orcfan/commit"
+	"orcfan/job"
+)
+
+const orders = "id,city,total\n1,Leeds,5\n2,Pune,700\n3,,9\n4,Leeds,800\n"
+
+func TestNamedOutputsShareOnePass(t *testing.T) {
+	w := newWorld(t)
+	result := w.run(job.Spec{
+		Inputs: w.input("/in.csv", orders), Partition: []string{"dt=1"}, Layout: job.Layout{Keys: []string{"city"}},
+		Outputs: map[string]job.NamedOutput{
+			"big":   {Layout: job.Layout{Where: "total > 100", Columns: []string{"id"}}},
+			"leeds": {Folder: "raw/leeds", Layout: job.Layout{Where: "city = 'Leeds'", Keys: []string{}, Format: "text", SortBy: []string{"total desc"}}},
+		},
+	})
+	w.same("rows", w.rows("/out"), folders{
+		"big/dt=1/city=Pune": {"(2)"}, "big/dt=1/city=Leeds": {"(4)"},
+		"raw/leeds/dt=1": {"id,city,total", "4,Leeds,800", "1,Leeds,5"},
+	})
+	w.same("balance", result.Counts, commit.Counts{RowsIn: 4, RowsWritten: 3, RowsFiltered: 1})
+	for _, output := range result.Outputs {
+		w.same(output.Name, output.Counts, commit.Counts{RowsIn: 4, RowsWritten: 2, RowsFiltered: 2})
+	}
+}
+
+func TestCompressedTextReadsBack(t *testing.T) {
+	for codec, suffix := range map[string]string{"zlib": ".gz", "zstd": ".zst", "snappy": ".snappy", "lz4": ".lz4"} {
+		w := newWorld(t)
+		text := "id,city,total\n" + strings.Repeat("1,Leeds,5\n2,Pune,700\n", 40_000)
+		result := w.run(job.Spec{Inputs: w.input("/in.csv", text), Output: "/packed", Layout: job.Layout{Format: "text", Compression: codec}})
+		w.same("suffix", path.Ext(result.Files[0].Path), suffix)
+		result = w.run(job.Spec{Inputs: []string{"/packed"}, Layout: job.Layout{Format: "text"}})
+		w.same(codec, string(w.read("/out/"+result.Files[0].Path)) == text, true)
+	}
+}
+
+var badOrders = orders + "five,Pune,1\n6," + strings.Repeat("x", 300) + ",2\n"
+
+func badOrdersSpec(w world, policy, limit string) job.Spec {
+	return job.Spec{
+		Inputs: w.input("/in.csv", badOrders), Schema: "id int, city string, total int",
+		Layout: job.Layout{Keys: []string{"city"}}, BadRows: policy, MaxBadRows: limit,
+	}
+}
+
+func TestBadRowsFailTheJob(t *testing.T) {
+	w := newWorld(t)
+	w.refuses(badOrdersSpec(w, "", ""), "/in.csv", "6", "id", "--bad-rows")
+	for _, limit := range []string{"1", "30%"} {
+		w = newWorld(t)
+		w.refuses(badOrdersSpec(w, "skip", limit), "--max-bad-rows "+limit, "/in.csv")
+	}
+}
+
+func TestRejectedRowsLoadOnceMended(t *testing.T) {
+	w := newWorld(t)
+	spec := badOrdersSpec(w, "reject", "2")
+	spec.Speculate = "always"
+	result := w.run(spec)
+	w.same("balance", result.Counts, commit.Counts{RowsIn: 6, RowsWritten: 4, RowsRejected: 2})
+	rejected := "/out/_rejected/" + result.JobID
+	reasons := strings.Split(string(w.read(rejected+"/_reasons.jsonl")), "\n")
+	w.same("reasons", []bool{strings.Contains(reasons[0], `"line":6,"column":"id"`), strings.Contains(reasons[1], `"line":7,"column":"city"`)}, []bool{true, true})
+
+	mended := strings.NewReplacer("five", "5", strings.Repeat("x", 300), "Pune").Replace(string(w.read(rejected + "/rows.csv")))
+	spec.Inputs, spec.Mode = w.input("/mended.csv", mended), "append"
+	w.same("rows loaded", w.run(spec).RowsWritten, int64(2))
+	w.same("rows in Pune", len(w.rows("/out")["city=Pune"]), 3)
+}
+
+func TestAMapperThatGoesWrongFailsTheJob(t *testing.T) {
+	for words, mapper := range map[string]job.Mapper{
+		"out of luck":    func(context.Context, arrow.Record, job.Collector) error { return errors.New("out of luck") },
+		"out of bounds":  func(context.Context, arrow.Record, job.Collector) error { panic("out of bounds") },
+		"unknown output": func(_ context.Context, b arrow.Record, out job.Collector) error { out.Write("other", b); return nil },
+		"Schema":         func(_ context.Context, b arrow.Record, out job.Collector) error { return out.Write("ids", b) },
+	} {
+		w := newWorld(t)
+		w.refuses(job.Spec{
+			Inputs: w.input("/in.csv", orders), Mapper: mapper, Outputs: map[string]job.NamedOutput{"ids": {Schema: "id bigint"}},
+		}, words)
+	}
+}
