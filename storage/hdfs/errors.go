@@ -80,7 +80,12 @@ func translate(e *rpc.RemoteError) error {
 
 // wrap turns *err, if it is an error, into a path error. It is for deferring.
 func (h *FS) wrap(err *error, op, name string) {
-	if *err != nil && *err != io.EOF {
-		*err = &fs.PathError{Op: op, Path: h.URL(name), Err: *err}
+	if *err == nil || *err == io.EOF {
+		return
 	}
+	if strings.HasSuffix(rpc.ClassOf(*err), "QuotaExceededException") { // it names the folder; a staged file's long name would bury that
+		name, _, _ = strings.Cut(name, "/"+storage.WorkDir)
+		op = "write to"
+	}
+	*err = &fs.PathError{Op: op, Path: h.URL(name), Err: *err}
 }

@@ -153,18 +153,19 @@ func TestLostCallsTakeEffectOnce(t *testing.T) {
 			}
 			f, relay := relayed(t, options)
 			var calls atomic.Int32
-			relay.Hook(func(hdfstest.Call) hdfstest.Fault {
-				if calls.Add(1)%2 == 1 {
-					return fault
+			relay.Hook(func(call hdfstest.Call) hdfstest.Fault {
+				if call.Resent {
+					return hdfstest.Pass
 				}
-				return hdfstest.Pass
+				calls.Add(1)
+				return fault
 			})
 			f.mkdir("a")
 			f.put("a/f", noise(megabyte+1))
 			must(t, f.Rename(t.Context(), f.at("a"), f.at("b")))
 			f.holds("b/f", noise(megabyte+1))
 			must(t, f.Remove(t.Context(), f.at("b/f")))
-			if calls.Load() < 16 {
+			if calls.Load() < 8 {
 				t.Errorf("only %d calls were made", calls.Load())
 			}
 		})

@@ -42,6 +42,7 @@ func TestSecureCluster(t *testing.T) {
 	t.Run("EncryptionZone", c.encryptionZone)
 	t.Run("Logins", c.logins) // by now the KMS is up, and can give a token
 	t.Run("SafeMode", c.safeMode)
+	t.Run("CorruptReplicas", c.corruptReplicas)
 	t.Run("DataNodes", c.dataNodes) // last, since it kills them
 }
 

@@ -217,6 +217,27 @@ func (c secure) safeMode(t *testing.T) {
 	f.holds("f", noise(1000))
 }
 
+func (c secure) corruptReplicas(t *testing.T) {
+	const size = 300_001 // of no other block
+	f := c.folder(t, nil)
+	f.put("f", noise(size))
+	blocks, err := filepath.Glob(c.Dir + "/datanode?/current/BP-*/current/finalized/*/*/blk_*")
+	must(t, err)
+	var spoilt int
+	for _, block := range blocks {
+		if info, err := os.Stat(block); err == nil && info.Size() == size {
+			data := noise(size)
+			data[100_000*spoilt+1000]++
+			must(t, os.WriteFile(block, data, 0o600))
+			spoilt++
+		}
+	}
+	if spoilt != 3 {
+		t.Fatalf("found %d replicas", spoilt)
+	}
+	f.holds("f", noise(size)) // each is wrong somewhere, and no two in the same place
+}
+
 func (c secure) dataNodes(t *testing.T) {
 	data := noise(8 * megabyte)
 	everywhere := c.folder(t, settings{"dfs.replication": "4"})

@@ -35,6 +35,8 @@ const (
 // Call is a request on its way. Sealed calls cannot be told apart, and are none.
 type Call struct {
 	Method string
+	// Resent says that the client has tried this call before.
+	Resent bool
 	frame  []byte
 }
 
@@ -143,7 +145,7 @@ func (r *Relay) serve(client net.Conn) {
 			return
 		}
 		call, _ := message.ParseCall(frame[4:]) // the NameNode will judge a malformed one
-		fault, delay := r.judge(Call{call.Method, frame})
+		fault, delay := r.judge(Call{call.Method, call.Resent, frame})
 		switch fault {
 		case LoseRequest:
 			return

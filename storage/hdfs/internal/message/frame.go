@@ -56,6 +56,8 @@ type Call struct {
 	ID int32
 	// Method is "" in the frames that set up a connection, whose ID is negative.
 	Method string
+	// Resent says that the client has tried this call before.
+	Resent bool
 }
 
 // ParseCall reads a request frame up to the request itself.
@@ -65,7 +67,7 @@ func ParseCall(frame []byte) (Call, error) {
 	if err == nil && header.Int("callId") >= 0 {
 		_, err = method.Parse(rest)
 	}
-	return Call{ID: int32(header.Int("callId")), Method: method.Text("methodName")}, err
+	return Call{ID: int32(header.Int("callId")), Method: method.Text("methodName"), Resent: header.Int("retryCount") > 0}, err
 }
 
 // Answer returns the frame in which the call succeeds with the given response.

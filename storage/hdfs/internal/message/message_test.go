@@ -29,7 +29,7 @@ func FuzzFrame(f *testing.F) {
 			return
 		}
 		if call, err := ParseCall(frame); err == nil && call.Method == "complete" {
-			if again, err := ParseCall(request(int(call.ID), call.Method)[4:]); err != nil || again != call {
+			if again, err := ParseCall(request(int(call.ID), call.Method)[4:]); err != nil || again.ID != call.ID {
 				t.Errorf("%v came back as %v, %v", call, again, err)
 			}
 		}

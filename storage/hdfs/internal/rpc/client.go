@@ -57,6 +57,7 @@ type Client struct {
 	current atomic.Pointer[conn]
 	dialing chan struct{} // a lock that a context can give up on; guards next
 	next    int
+	failure atomic.Pointer[error] // of the latest dial that failed
 
 	closed context.Context
 	close  context.CancelFunc
@@ -121,17 +122,21 @@ func (c *Client) try(ctx context.Context, id int32, retry int, method string, re
 
 // connect returns the live connection, or else dials the next NameNode in turn.
 func (c *Client) connect(ctx context.Context) (*conn, error) {
+	earlier := c.failure.Load()
 	select {
 	case c.dialing <- struct{}{}:
 		defer func() { <-c.dialing }()
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
-	if err := errors.Join(ctx.Err(), c.closed.Err()); err != nil {
+	if ctx.Err() != nil || c.closed.Err() != nil {
 		return nil, storage.Permanent(fs.ErrClosed)
 	}
 	if conn := c.current.Load(); conn != nil && conn.broken.Err() == nil {
 		return conn, nil
+	}
+	if failure := c.failure.Load(); failure != earlier { // or a queue of calls would each sit out a timeout
+		return nil, *failure
 	}
 	address := c.options.Addresses[c.next%len(c.options.Addresses)]
 	c.next++
@@ -140,6 +145,9 @@ func (c *Client) connect(ctx context.Context) (*conn, error) {
 		c.reached.Store(true)
 	}
 	if err != nil {
+		if ctx.Err() == nil {
+			c.failure.Store(&err)
+		}
 		return nil, err
 	}
 	c.current.Store(conn)
@@ -170,7 +178,7 @@ func (c *Client) wait(ctx context.Context, start time.Time, round int, cause err
 		c.gaveUp.Store(time.Now().UnixNano())
 	}
 	if since(&c.gaveUp) < giveUpFor {
-		return storage.Permanent(c.giveUp(waited, cause))
+		return storage.Permanent(c.giveUp(cause))
 	}
 	if c.options.Notify != nil && waited > 2*time.Second && since(&c.notified) > notifyEvery {
 		c.notified.Store(time.Now().UnixNano())
@@ -181,7 +189,7 @@ func (c *Client) wait(ctx context.Context, start time.Time, round int, cause err
 
 func since(moment *atomic.Int64) time.Duration { return time.Since(time.Unix(0, moment.Load())) }
 
-func (c *Client) giveUp(waited time.Duration, cause error) error {
+func (c *Client) giveUp(cause error) error {
 	addresses := strings.Join(c.options.Addresses, " and ")
 	switch {
 	case errors.As(cause, new(login.KDCError)):
@@ -189,7 +197,7 @@ func (c *Client) giveUp(waited time.Duration, cause error) error {
 	case !c.reached.Load():
 		return fmt.Errorf("%w at %s: %w; check the host and the RPC port (often 8020 or 9000), or set HADOOP_CONF_DIR for a nameservice", ErrUnreachable, addresses, cause)
 	}
-	return fmt.Errorf("gave up on the NameNode at %s after %v: %w", addresses, waited.Round(time.Second), cause)
+	return fmt.Errorf("gave up on the NameNode at %s after %v: %w", addresses, c.options.Wait, cause)
 }
 
 // Backoff sleeps for first, doubled for each earlier round, and at most a second.

@@ -40,9 +40,9 @@ type reply struct {
 }
 
 func dial(ctx context.Context, address string, clientID []byte, o Options) (*conn, error) {
-	ctx, cancel := context.WithTimeout(ctx, min(o.Timeout, dialTimeout))
+	ctx, cancel := context.WithTimeout(ctx, o.Timeout)
 	defer cancel()
-	socket, err := new(net.Dialer).DialContext(ctx, "tcp", address)
+	socket, err := (&net.Dialer{Timeout: dialTimeout}).DialContext(ctx, "tcp", address)
 	if err != nil {
 		return nil, err
 	}
