@@ -15,15 +15,14 @@ import (
 var benchFile = flag.String("file", "", "an ORC file for BenchmarkDecode to read in place of random rows")
 
 func BenchmarkDecode(b *testing.B) {
-	r := vectortest.Seed(1)
-	data := encode(b, orcwriter.Options{}, vectortest.Batch(r, vectortest.EveryKind(r), 50_000))
 	if *benchFile != "" {
-		var err error
-		if data, err = os.ReadFile(*benchFile); err != nil {
-			b.Fatal(err)
-		}
+		data, err := os.ReadFile(*benchFile)
+		must(b, err)
+		benchmarkDecode(b, data)
+		return
 	}
-	benchmarkDecode(b, data)
+	r := vectortest.Seed(1)
+	benchmarkDecode(b, encode(b, orcwriter.Options{}, vectortest.Batch(r, vectortest.EveryKind(r), 50_000)))
 }
 
 func BenchmarkDecodeSmallFile(b *testing.B) {

@@ -103,7 +103,10 @@ func (t *texts) lookUp(c *vector.Column, count int) error {
 		from := int(offsets[i])
 		length := int(offsets[i+1]) - from
 		if length <= stride {
-			*(*[stride]byte)(out[at : at+stride]) = *(*[stride]byte)(entries[from : from+stride])
+			// In halves, which compile to plain moves: without a call, many cache misses overlap.
+			to, entry := (*[stride]byte)(out[at:at+stride]), (*[stride]byte)(entries[from:from+stride])
+			*(*[stride / 2]byte)(to[:]) = [stride / 2]byte(entry[:])
+			*(*[stride / 2]byte)(to[stride/2:]) = [stride / 2]byte(entry[stride/2:])
 		} else {
 			copy(out[at:], entries[from:from+length])
 		}
