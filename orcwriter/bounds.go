@@ -55,6 +55,11 @@ func appendUpperBound(dst, value []byte) []byte {
 		if r, size := utf8.DecodeRune(value); size == utf8.UTFMax && r < utf8.MaxRune {
 			return utf8.AppendRune(dst, r+1)
 		}
+		for i, b := range value {
+			if b < 0xff {
+				return append(append(dst, value[:i]...), b+1)
+			}
+		}
 	}
 	return append(dst, value...)
 }
@@ -63,6 +68,4 @@ func appendUpperBound(dst, value []byte) []byte {
 var javaUpperBound = []byte("\uffff\uffff")
 
 // needsJavaBound reports whether some text is below an upper bound in bytes, but above it in UTF-16.
-func needsJavaBound(bound []byte) bool {
-	return len(bound) > 0 && safePrefix(bound[:min(len(bound), utf8.UTFMax)], 0x10000, utf8.MaxRune) == 0
-}
+func needsJavaBound(bound []byte) bool { return safePrefix(bound, 0x10000, utf8.MaxRune) < len(bound) }

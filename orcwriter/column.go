@@ -157,7 +157,7 @@ func (c *column) ranges(v *vector.Column, rows selection) (offsets []int32, leng
 	return c.offsets[:len(lengths)+1], lengths, nil
 }
 
-// ErrValue marks the error for a value that ORC, or the column's type, cannot hold.
+// ErrValue marks an Encoder's error for a value that ORC, or the column's type, cannot hold.
 var ErrValue = errors.New("cannot be written")
 
 func (c *column) errorf(format string, args ...any) error {

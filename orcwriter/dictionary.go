@@ -186,4 +186,5 @@ func (d *dictionary) measure(f *footprint) {
 	measure(f, d.data)
 	measure(f, d.ends)
 	measure(f, d.slots)
+	f.mostWords = max(f.mostWords, d.len())
 }

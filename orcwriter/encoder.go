@@ -2,6 +2,7 @@ package orcwriter
 
 import (
 	"fmt"
+	"math"
 
 	"github.com/apache/arrow/go/v15/arrow/decimal128"
 
@@ -33,6 +34,8 @@ type Encoder struct {
 	dataList  []meta.Stream
 	positions []uint64
 	totals    []stats
+	exporter  exporter
+	exported  meta.Statistics
 }
 
 // shared is what the columns of an Encoder use in turn.
@@ -42,7 +45,6 @@ type shared struct {
 	ints       rle.IntEncoder
 	sorter     sorter
 	filter     bloom.Filter
-	exporter   exporter
 
 	// Room for one piece of one column.
 	numbers, fractions        [pieceRows]int64
@@ -98,12 +100,15 @@ func (e *Encoder) addColumn(t *schema.Type, name string) *column {
 // error, such as a value that ORC cannot hold, the stripe is lost: call Reset.
 func (e *Encoder) Append(b *vector.Batch) error {
 	if e.err == nil {
-		e.err = e.append(b)
+		e.err = e.check(b)
+	}
+	if e.err == nil {
+		e.err = e.appendRows(b, 0, b.Len)
 	}
 	return e.err
 }
 
-func (e *Encoder) append(b *vector.Batch) error {
+func (e *Encoder) check(b *vector.Batch) error {
 	if len(b.Columns) != len(e.schema.Fields) {
 		return fmt.Errorf("the batch has %d columns, and the schema %d", len(b.Columns), len(e.schema.Fields))
 	}
@@ -112,14 +117,18 @@ func (e *Encoder) append(b *vector.Batch) error {
 			return fmt.Errorf("column %q: got %d rows of %s, want %d of %s", f.Name, c.Len, c.Type, b.Len, f.Type)
 		}
 	}
+	return nil
+}
+
+func (e *Encoder) appendRows(b *vector.Batch, from, to int) error {
 	root, stride := e.columns[0], e.options.RowIndexStride
-	for from := 0; from < b.Len; {
+	for from < to {
 		if e.rows%stride == 0 {
 			for _, c := range e.columns {
 				c.startGroup()
 			}
 		}
-		n := min(b.Len-from, stride-e.rows%stride)
+		n := min(to-from, stride-e.rows%stride)
 		root.stats().count += int64(n)
 		for i, c := range root.children {
 			if err := c.writeRange(b.Columns[i], from, from+n); err != nil {
@@ -143,6 +152,7 @@ func (e *Encoder) footprint() footprint {
 	for _, c := range e.columns {
 		c.measure(&f)
 	}
+	f.used += f.mostWords * sortBytesPerWord
 	return f
 }
 
@@ -180,7 +190,7 @@ func (e *Encoder) Flush(dst []byte) ([]byte, error) {
 	e.bytes = e.footer.Append(e.bytes[:0])
 	dst = e.compressor.Append(dst, e.bytes)
 
-	if len(dst)-start > maxStripeRows || e.rows > maxStripeRows {
+	if len(dst)-start > math.MaxInt32 || e.rows > maxStripeRows {
 		return dst[:start], fmt.Errorf("a stripe of %d rows and %d bytes is more than readers take; flush sooner", e.rows, len(dst)-start)
 	}
 	return appendTrailer(dst, e.totals, trailer{
@@ -209,7 +219,6 @@ func (e *Encoder) appendIndex(dst []byte) []byte {
 		dst = e.compressor.Append(dst, raw)
 		e.footer.Streams = append(e.footer.Streams, meta.Stream{Kind: kind, Column: uint64(id), Length: uint64(len(dst) - start)})
 	}
-	var exported meta.Statistics
 	for id, c := range e.columns {
 		e.bytes = e.bytes[:0]
 		for g := range c.groups {
@@ -218,8 +227,8 @@ func (e *Encoder) appendIndex(dst []byte) []byte {
 				e.positions = s.appendPosition(e.positions, g, e.options.Compression != None)
 			}
 			e.exporter.reset()
-			e.exporter.export(&exported, &c.groups[g], c.typ)
-			e.bytes = meta.AppendIndexEntry(e.bytes, e.positions, &exported)
+			e.exporter.export(&e.exported, &c.groups[g], c.typ)
+			e.bytes = meta.AppendIndexEntry(e.bytes, e.positions, &e.exported)
 			e.totals[id].merge(&c.groups[g])
 		}
 		add(meta.RowIndex, id, e.bytes)

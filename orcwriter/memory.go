@@ -6,7 +6,10 @@ import (
 )
 
 // footprint counts the bytes of buffers: those in use, and those allocated.
-type footprint struct{ used, reserved int }
+type footprint struct {
+	used, reserved int
+	mostWords      int // in any one dictionary
+}
 
 func measure[T any](f *footprint, buffer []T) {
 	size := int(unsafe.Sizeof(*new(T)))

@@ -53,7 +53,7 @@ const (
 	DefaultRowIndexStride = 10_000
 )
 
-// MaxStripeSize is the most bytes in a stripe. Readers count them in 32 bits.
+// MaxStripeSize is the largest StripeSize. Readers count a stripe's bytes in 32 bits.
 const MaxStripeSize = 1 << 30
 
 // Options say how files are written. The zero value is ready for use.

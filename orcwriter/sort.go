@@ -19,6 +19,8 @@ type sorter struct {
 	order, ranks []uint32
 }
 
+const sortBytesPerWord = 8 + 8 + 4 + 4
+
 // sort returns the ids in order, and the place of each id in that order.
 func (s *sorter) sort(d *dictionary) (order, ranks []uint32) {
 	n := d.len()

@@ -8,7 +8,7 @@
 // concurrent use.
 //
 // No value is changed on its way in, except that a char is padded. One that
-// cannot be held is an error that wraps [ErrValue]: a decimal with too many
+// cannot be held is an error: a decimal with too many
 // digits, a char or varchar that is too long, and a time from 1969-12-31
 // 23:59:59.001 up to 1970, which every reader would return a second late.
 //
@@ -24,7 +24,7 @@ import (
 	"orcfan/vector"
 )
 
-// sliceRows is how many rows of a record are added between two looks at the stripe's size.
+// sliceRows is how many rows of a record are converted at a time.
 const sliceRows = 8 * pieceRows
 
 // Writer writes Arrow records to one ORC file.
@@ -68,13 +68,15 @@ func (w *Writer) write(record arrow.Record) error {
 	if err != nil {
 		return err
 	}
-	if err := w.encoder.Append(batch); err != nil {
-		return err
+	e := w.encoder
+	err = e.check(batch)
+	for from := 0; from < batch.Len && err == nil; from += pieceRows {
+		err = e.appendRows(batch, from, min(batch.Len, from+pieceRows))
+		if err == nil && (e.Size() >= e.options.StripeSize || e.Rows() > maxStripeRows-pieceRows) {
+			err = w.endStripe()
+		}
 	}
-	if w.encoder.Size() < w.encoder.options.StripeSize && w.encoder.Rows() < maxStripeRows-sliceRows {
-		return nil
-	}
-	return w.endStripe()
+	return err
 }
 
 func (w *Writer) endStripe() (err error) {

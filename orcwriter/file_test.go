@@ -1,0 +1,117 @@
+package orcwriter
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"strings"
+	"testing"
+
+	"orcfan/internal/vectortest"
+	"orcfan/schema"
+)
+
+func TestAFileWithoutRowsHasItsSchema(t *testing.T) {
+	b := textsOf("string")
+	if f := open(fileOf(Options{}, b)); f.Rows() != 0 || len(f.Stripes()) != 0 || !f.Schema().Equal(b.Schema) {
+		t.Errorf("got %d rows in %d stripes of %s", f.Rows(), len(f.Stripes()), f.Schema())
+	}
+}
+
+func TestOnlyAWholeStripeOfTheSameKindIsAdded(t *testing.T) {
+	b := textsOf("string", "a", "b")
+	blob := blobOf(must(NewEncoder(b.Schema, Options{})), b)
+	other := textsOf("binary", "a", "b")
+	wrong := [][]byte{
+		blobOf(must(NewEncoder(b.Schema, Options{Compression: Zstd})), b),
+		blobOf(must(NewEncoder(b.Schema, Options{RowIndexStride: 5})), b),
+		blobOf(must(NewEncoder(other.Schema, Options{})), other),
+		bytes.Repeat(blob, 2),
+	}
+	for cut := 1; cut < len(blob); cut++ {
+		wrong = append(wrong, blob[:cut], blob[cut:])
+	}
+	var out bytes.Buffer
+	f := must(NewFile(&out, b.Schema, Options{}))
+	for i, blob := range wrong {
+		if f.AddStripe(blob) == nil {
+			t.Fatalf("blob %d, of %d bytes, was added", i, len(blob))
+		}
+	}
+	check(f.AddStripe(blob))
+	check(f.Close())
+	expectRows(t, out.Bytes(), b)
+	if !errors.Is(f.AddStripe(blob), ErrClosed) || !errors.Is(f.Close(), ErrClosed) {
+		t.Error("a closed file takes more")
+	}
+}
+
+// failingWriter fails one call, and takes all others.
+type failingWriter struct{ calls, failAt int }
+
+func (w *failingWriter) Write(p []byte) (int, error) {
+	if w.calls++; w.calls == w.failAt {
+		return 0, io.ErrClosedPipe
+	}
+	return len(p), nil
+}
+
+func TestNoFailedWriteGoesUnreported(t *testing.T) {
+	b := columnOf("double", make([]float64, 20_000)...)
+	record := must(b.Record())
+	for failAt := 1; ; failAt++ {
+		out := &failingWriter{failAt: failAt}
+		w := must(NewWriter(out, record.Schema(), Options{Compression: None, StripeSize: 100_000}))
+		_ = w.Write(record) // Close must tell, even if this is ignored
+		if err := w.Close(); out.calls < failAt && failAt > 3 && err == nil {
+			return
+		} else if !errors.Is(err, io.ErrClosedPipe) || out.calls != failAt {
+			t.Fatalf("call %d of %d failed, and Close returned %v", failAt, out.calls, err)
+		}
+	}
+}
+
+func TestASmallFileIsOneWrite(t *testing.T) {
+	record, out := must(textsOf("string", "a").Record()), new(failingWriter)
+	w := must(NewWriter(out, record.Schema(), Options{}))
+	check(errors.Join(w.Write(record), w.Close()))
+	if out.calls != 1 {
+		t.Errorf("%d writes", out.calls)
+	}
+}
+
+func TestAWriterCutsRecordsIntoStripes(t *testing.T) {
+	r := vectortest.Seed(3)
+	b := vectortest.NanosecondBatch(r, vectortest.EveryKind(r, schema.Union), 10_000)
+	record := must(b.Record())
+	var out bytes.Buffer
+	w := must(NewWriter(&out, record.Schema(), Options{StripeSize: 1 << 20}))
+	check(errors.Join(w.Write(record), w.Write(record.NewSlice(5, 70)), w.Close()))
+	expectRows(t, out.Bytes(), b, rowsBetween(b, 5, 70))
+	if n := len(open(out.Bytes()).Stripes()); n < 2 {
+		t.Errorf("%d stripes", n)
+	}
+}
+
+func TestWrongOptionsAreNamed(t *testing.T) {
+	s := must(schema.Parse("struct<user_id:int,tags:array<int>>"))
+	for want, options := range map[string]Options{
+		`did you mean "user_id"`: {Bloom: []string{"userid"}},
+		"nested type array<int>": {Bloom: []string{"TAGS"}},
+		"stride of -1":           {RowIndexStride: -1},
+		"stripe size":            {StripeSize: MaxStripeSize + 1},
+		"unknown compression 9":  {Compression: 9},
+	} {
+		if _, err := NewEncoder(s, options); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+	for _, codec := range allCodecs {
+		if got := must(ParseCompression(strings.ToUpper(codec.String()))); got != codec {
+			t.Errorf("%s is parsed as %s", codec, got)
+		}
+	}
+	if _, err := ParseCompression("lzo"); err == nil {
+		t.Error("lzo is accepted")
+	}
+}
