@@ -59,6 +59,9 @@ func (s site) logins(t *testing.T, level string) {
 			wantLoads(u, out, load)
 			wantEqual(t, "the relay saw the login", relay.Saw("KERBEROS"), true)
 			wantEqual(t, "the relay saw a path", relay.Saw("k=00003") || relay.Saw("/test"), level != "privacy")
+			if testenv.Long() || way == "delegation token" {
+				u.ok("prove", "--kills", "2", "-o", s.URL)
+			}
 		})
 	}
 }
@@ -187,15 +190,12 @@ func (s site) shortTicket(t *testing.T) {
 	}
 	over := time.After(*jobLife)
 	s.Control(t, "restart", "namenode1")
-	kinit(users["renewed"], "-k", "-t", keytab, "brief")
-	renewals := time.Tick(*ticketLife / 3)
-	for waiting := true; waiting; {
+	for waiting := true; waiting; kinit(users["renewed"], "-k", "-t", keytab, "brief") {
 		select {
-		case <-renewals:
+		case <-time.After(*ticketLife / 3):
 		case <-over:
 			waiting = false
 		}
-		kinit(users["renewed"], "-k", "-t", keytab, "brief")
 	}
 	for _, way := range []string{"renewed", "keytab"} {
 		if e := finish[way](); e.code != 0 {

@@ -89,7 +89,7 @@ func (c *Config) nameNodes(service string) ([]string, error) {
 	for _, key := range keys {
 		address, err := withPort(strings.TrimPrefix(c.Get(key), "hdfs://"))
 		if err != nil {
-			return nil, fmt.Errorf("Hadoop's setting %s: %w", key, err)
+			return nil, fmt.Errorf("the Hadoop setting %s: %w", key, err)
 		}
 		addresses = append(addresses, address)
 	}

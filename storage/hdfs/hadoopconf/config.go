@@ -51,7 +51,7 @@ func Load(overrides map[string]string) (*Config, error) {
 		for _, name := range []string{"core-site.xml", "hdfs-site.xml"} {
 			if name = filepath.Join(dir, name); exists(name) {
 				if err := c.readFile(name); err != nil {
-					return nil, fmt.Errorf("Hadoop's configuration: %w", err)
+					return nil, fmt.Errorf("the Hadoop configuration: %w", err)
 				}
 			}
 		}

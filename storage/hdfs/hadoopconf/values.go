@@ -35,7 +35,7 @@ func (c *Config) Number(key string, fallback int64) (int64, error) {
 	}
 	n, err := strconv.ParseInt(text, 10, 64)
 	if err != nil || n < 0 || n > math.MaxInt64>>shift {
-		return 0, fmt.Errorf("Hadoop's setting %s is %q, which is no number", key, c.Get(key))
+		return 0, fmt.Errorf("the Hadoop setting %s is %q, which is no number", key, c.Get(key))
 	}
 	return n << shift, nil
 }
@@ -56,7 +56,7 @@ func (c *Config) Umask() (fs.FileMode, error) {
 	for _, clause := range c.List(key) {
 		m := umaskClause.FindStringSubmatch(clause)
 		if m == nil {
-			return 0, fmt.Errorf("Hadoop's setting %s is %q; write it like 022 or u=rwx,g=rx,o=", key, c.Get(key))
+			return 0, fmt.Errorf("the Hadoop setting %s is %q; write it like 022 or u=rwx,g=rx,o=", key, c.Get(key))
 		}
 		who := bitsOf(m[1], map[rune]fs.FileMode{'u': 0o700, 'g': 0o070, 'o': 0o007, 'a': 0o777})
 		if who == 0 {

@@ -157,7 +157,7 @@ func ParseProtections(config *hadoopconf.Config, key string) ([]Protection, erro
 	for _, name := range config.List(key) {
 		i := slices.IndexFunc(protections, func(p Protection) bool { return strings.EqualFold(p.String(), name) })
 		if i < 0 {
-			return nil, fmt.Errorf("Hadoop's setting %s holds %q; choose from authentication, integrity and privacy", key, name)
+			return nil, fmt.Errorf("the Hadoop setting %s holds %q; choose from authentication, integrity and privacy", key, name)
 		}
 		levels = append(levels, protections[i])
 	}
