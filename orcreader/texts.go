@@ -36,11 +36,14 @@ func (t *texts) start(s *stripe, id int) error {
 	}
 	s.stream(&t.bytes, id, meta.DictionaryData)
 	t.indexes.open(s, id, meta.Data, false)
-	return t.readDictionary(&s.expander, encoding.DictionarySize)
+	return t.readDictionary(&s.expander, encoding.DictionarySize, s.streams[id][meta.DictionaryData].length)
 }
 
-func (t *texts) readDictionary(room *chunk.Expander, size uint64) error {
-	t.entries, t.offsets = t.entries[:0], append(t.offsets[:0], 0)
+func (t *texts) readDictionary(room *chunk.Expander, size uint64, stored int64) (err error) {
+	// A dictionary can be large, so it is not grown step by step. Yet its stated size
+	// is trusted only as far as its stored bytes make it likely.
+	likely := int(min(8*stored, int64(room.Room)))
+	t.offsets = append(slices.Grow(t.offsets[:0], 1+int(min(size, uint64(likely/4)))), 0)
 	for size > 0 {
 		lengths, err := t.lengths.Next(int(min(size, DefaultBatchRows)))
 		if err != nil {
@@ -56,13 +59,12 @@ func (t *texts) readDictionary(room *chunk.Expander, size uint64) error {
 		last := len(t.offsets) - 1
 		t.offsets = resize(t.offsets, len(t.offsets)+len(lengths))
 		fillOffsets(t.offsets[last:], lengths, nil)
-		if t.entries, err = t.bytes.Append(t.entries, total); err != nil {
-			return err
-		}
 		size -= uint64(len(lengths))
 	}
+	total := int(t.offsets[len(t.offsets)-1])
+	t.entries, err = t.bytes.Append(slices.Grow(t.entries[:0], min(total, likely)+stride), total)
 	t.entries = append(t.entries, make([]byte, stride)...)
-	return nil
+	return err
 }
 
 func (t *texts) weigh(_, count, _ int) (int, error) {
