@@ -35,6 +35,7 @@ func FindMapred() (string, error) {
 type client struct {
 	mapred, dir string
 	env         []string
+	guard       *exec.Cmd
 }
 
 func newClient(j *Job) (*client, error) {
@@ -64,7 +65,28 @@ func newClient(j *Job) (*client, error) {
 	return c, nil
 }
 
-func (c *client) close() { os.RemoveAll(c.dir) }
+func (c *client) close() {
+	if c.guard != nil {
+		c.guard.Process.Kill()
+		c.guard.Wait()
+	}
+	os.RemoveAll(c.dir)
+}
+
+// killIfOrphaned starts a shell that waits for this process to die, and then
+// kills the job, which nobody could commit. It only saves the cluster work, so
+// it does not matter if it cannot start.
+func (c *client) killIfOrphaned(id string) {
+	const script = `read -r _; dir=$1; shift; "$@"; rm -rf -- "$dir"`
+	cmd := c.command(context.Background(), append([]string{"/bin/sh", "-c", script, "sh", c.dir}, c.killCommand(id)...)...)
+	if _, err := cmd.StdinPipe(); err == nil && cmd.Start() == nil {
+		c.guard = cmd
+	}
+}
+
+func (c *client) killCommand(id string) []string {
+	return []string{c.mapred, "job", "-conf", settingsFile, "-kill", id}
+}
 
 // clientEnv has absolute paths, since the commands run in another folder.
 func clientEnv(j *Job) []string {
@@ -84,8 +106,8 @@ func clientEnv(j *Job) []string {
 	return env
 }
 
-func (c *client) command(ctx context.Context, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, c.mapred, args...)
+func (c *client) command(ctx context.Context, line ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, line[0], line[1:]...)
 	cmd.Dir, cmd.Env, cmd.WaitDelay = c.dir, c.env, time.Second
 	// In a group of its own it does not hear Ctrl-C, and lives to tell the job's id.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
@@ -97,7 +119,7 @@ func (c *client) command(ctx context.Context, args ...string) *exec.Cmd {
 // closes lines when the client has ended, and then wait returns how.
 func (c *client) submit(ctx context.Context, memory int64) (lines <-chan string, wait func() error, err error) {
 	task := "./" + programFile + " " + TaskCommand
-	cmd := c.command(ctx, "streaming", "-conf", settingsFile,
+	cmd := c.command(ctx, c.mapred, "streaming", "-conf", settingsFile,
 		"-files", strings.Join([]string{programFile, planFile, paceFile}, ","),
 		"-mapper", task, "-reducer", task,
 		// The program runs one task, however many cores the node has.
@@ -131,7 +153,7 @@ func (c *client) submit(ctx context.Context, memory int64) (lines <-chan string,
 func (c *client) kill(ctx context.Context, id string) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
 	defer cancel()
-	output, err := c.command(ctx, "job", "-conf", settingsFile, "-kill", id).CombinedOutput()
+	output, err := c.command(ctx, c.killCommand(id)...).CombinedOutput()
 	if err != nil {
 		var log clientLog
 		for line := range strings.Lines(string(output)) {

@@ -64,7 +64,7 @@ func Run(ctx context.Context, j *Job) (attempts int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	w := &watcher{Job: j, lines: lines, seen: map[string]bool{}}
+	w := &watcher{Job: j, client: c, lines: lines, seen: map[string]bool{}}
 	if err = w.watch(ctx); err != nil {
 		w.awaitSubmission()
 		stopClient()
@@ -87,9 +87,10 @@ func Run(ctx context.Context, j *Job) (attempts int, err error) {
 // watcher follows a job by its client's log and by its mailbox.
 type watcher struct {
 	*Job
-	lines <-chan string
-	log   clientLog
-	seen  map[string]bool
+	client *client
+	lines  <-chan string
+	log    clientLog
+	seen   map[string]bool
 	// last is the latest error of an attempt that Hadoop may retry.
 	last error
 }
@@ -104,8 +105,11 @@ func (w *watcher) watch(ctx context.Context) error {
 			if !more {
 				return nil
 			}
-			url := w.log.url
-			if w.log.read(line); w.log.url != url {
+			before := w.log
+			if w.log.read(line); before.application == "" && w.log.application != "" {
+				w.client.killIfOrphaned(w.log.jobID())
+			}
+			if w.log.url != before.url {
 				w.Note(fmt.Sprintf("running as %s, with %d mappers and %d reducers: %s", w.log.application, w.Mappers, w.Reducers, w.log.url))
 			}
 			w.Progress(w.log.mapped, w.log.reduced)
