@@ -92,6 +92,16 @@ func TestVerifyTextAndNamedOutputs(t *testing.T) {
 	wantEqual(t, "the other", findings(u, 0, "out/typed"), nil)
 }
 
+func TestVerifyUnpacksAnotherWritersText(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	u.ok("run", "-k", "app", "--format", "text", "--compression", "zlib", "-o", "out", u.write("in.csv", threeRowsCSV))
+	u.must(os.RemoveAll(u.path("out/.orcfan")))
+	wantEqual(t, "whole files", findings(u, 0, "out"), nil)
+	u.must(os.Truncate(u.path("out/"+u.visible("out")[0]), 25))
+	wantEqual(t, "one cut off", findings(u, 3, "out"), []string{"damaged app=news"})
+}
+
 func TestVerifyDecodesEveryStripeOfALargeFile(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)

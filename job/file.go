@@ -82,6 +82,12 @@ func syntaxError(data []byte, err error) error {
 	switch {
 	case regexp.MustCompile(`(?m)^ *\t`).Match(data):
 		message += "; YAML is indented with spaces, not tabs"
+	case bytes.Contains(data, []byte(":\u00A0")):
+		message += "; a colon is followed by a no-break space, so retype that as a plain one"
+	case bytes.Contains(data, []byte("```")):
+		message += "; remove the lines of ``` around the YAML"
+	case strings.Contains(message, "mapping values are not allowed") || strings.Contains(message, "expected ':'"):
+		message += "; near there, check the indentation and the space after each colon, and quote text that holds \": \""
 	case strings.Contains(message, "cannot start any token"):
 		message += "; put a value that starts with @, % or ` in quotes"
 	case strings.Contains(message, "UTF-8"):
@@ -167,7 +173,7 @@ func decodeSetting(name string, field any, node *yaml.Node) error {
 		return decodeOutputs(node, outputs)
 	}
 	if _, emptyIsAChoice := field.(**string); isBlank(node) && !emptyIsAChoice {
-		return nil
+		return errorAt(node, "%s has no value; give it one, or remove the line", name) // as a template's unset variable leaves it
 	}
 	values, err := valuesOf(name, node)
 	if err != nil {

@@ -57,8 +57,8 @@ func TestParseFile(t *testing.T) {
 }
 
 func TestBlankNullIsTheEmptyString(t *testing.T) {
-	spec, err := ParseFile([]byte("null:\nmemory:\n"))
-	if err != nil || spec.Null == nil || *spec.Null != "" || spec.Memory != 0 {
+	spec, err := ParseFile([]byte("null:\n"))
+	if err != nil || spec.Null == nil || *spec.Null != "" {
 		t.Errorf("got %+v, %v", spec, err)
 	}
 }
@@ -77,6 +77,10 @@ func TestParseFileRefuses(t *testing.T) {
 		"outputs:\n  a:\n  a:\n":                `line 3: mapping key "a" already defined`,
 		"outputs:\nkey: a":                      "names no output",
 		"max-keys: 1\nMAX_KEYS: 2":              "line 2, column 1: max-keys is set twice",
+		"where:\nmode: append":                  "line 1, column 7: where has no value",
+		"mode:\u00A0append\nkey: a":             "no-break space",
+		"mode:append\nkey: a":                   "the space after each colon",
+		"```yaml\nkey: a\n```":                  "remove the lines",
 		"mode: [a, b]":                          "mode: it takes one value, not 2",
 		"memory: lots":                          `line 1, column 9: memory: "lots" is not a size`,
 		"workers: -1":                           "is not a count",

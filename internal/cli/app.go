@@ -7,6 +7,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -32,7 +33,7 @@ func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr
 	if message != "" {
 		fmt.Fprintf(stderr, "orcfan: %s\n", message)
 	}
-	if code == exitUsage {
+	if code == exitUsage && errors.As(err, new(*exitError)) { // the command line itself is at fault
 		fmt.Fprintf(stderr, "Run '%s --help' for usage.\n", commandLine(app, args))
 	}
 	return code

@@ -50,6 +50,14 @@ func unknownCommand(app *cli.App, name string) error {
 	return usagef("unknown command %q%s", name, suggest.Hint(name, names))
 }
 
+func unknownFlag(command *cli.Command, name string) error {
+	meant := "--" + name
+	if suggest.Nearest(name, []string{"partition", "partition-by"}) == "partition-by" {
+		meant = "--key" // Spark's word for it
+	}
+	return usagef("unknown flag %s%s", dashed(name), suggest.Hint(meant, flagNames(command)))
+}
+
 func separate(command *cli.Command, args []string) (flags, operands []string, err error) {
 	seen := map[cli.Flag]string{}
 	for i := 0; i < len(args); i++ {
@@ -69,7 +77,7 @@ func separate(command *cli.Command, args []string) (flags, operands []string, er
 			flag, value, hasValue = joined, arg[2:], true // Hadoop's -Dname=value
 		}
 		if flag == nil {
-			return nil, nil, usagef("unknown flag --%s%s", name, suggest.Hint("--"+name, flagNames(command)))
+			return nil, nil, unknownFlag(command, name)
 		}
 		long := "--" + flag.Names()[0]
 		if !hasValue && takesValue(flag) {

@@ -19,7 +19,7 @@ import (
 func specOf(c *cli.Context) (spec job.Spec, err error) {
 	if c.IsSet("job") {
 		if spec, err = job.ReadFile(c.String("job")); err != nil {
-			return spec, usagef("--job: %v", err)
+			return spec, &job.UsageError{Err: fmt.Errorf("--job: %w", err)}
 		}
 	}
 	settings := job.Settings()
@@ -42,6 +42,8 @@ func specOf(c *cli.Context) (spec job.Spec, err error) {
 		if spec.Schema, err = readText(name); err != nil {
 			return spec, usagef("--schema: %v", err)
 		}
+	} else if info, err := os.Stat(spec.Schema); err == nil && !info.IsDir() && !strings.ContainsAny(spec.Schema, " :") {
+		return spec, usagef("--schema takes the columns themselves; to read them from that file, write @%s", spec.Schema)
 	}
 	return spec, nil
 }

@@ -38,6 +38,9 @@ func summaryOf(spec job.Spec, result *job.Result, took time.Duration) *sheet {
 		s.largestKeys(r.Files)
 	}
 	s.reading(result.Reading, false)
+	if spec.Force && result.Skipped.Loaded > 0 {
+		s.line("note", "--force loads again only the files named on the command line, not those in a folder or a quoted glob")
+	}
 	if r != nil && r.State == commit.Committed {
 		s.replaced(r.Replaced, true)
 		s.attempts(result)

@@ -4,6 +4,7 @@
 package ddl
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -184,7 +185,9 @@ func (w *Writer) declarationOf(t *table.Table, partitions []partition) (*declara
 			return nil, fmt.Errorf("the folders in %s are not called NAME=VALUE, and no receipt names their key", t.URL())
 		}
 		d.bare = d.bare || key.Bare
-		d.keys = append(d.keys, schema.Field{Name: key.Name, Type: keyType(key, i, partitions)})
+		values := each(partitions, func(p partition) string { return p.values[i] })
+		values = append(values, cmp.Or(t.NullKey, hivepath.NullValue)) // a later job may bring it
+		d.keys = append(d.keys, schema.Field{Name: key.Name, Type: keyType(key, values)})
 		// A line of text keeps its key, but a table may have the name only once.
 		if at := t.Columns.Index(key.Name); at >= 0 {
 			d.columns[at].Name += "_in_file"
@@ -193,14 +196,14 @@ func (w *Writer) declarationOf(t *table.Table, partitions []partition) (*declara
 	return d, nil
 }
 
-// keyType returns the key's own type if that gives back every folder's value, else string.
-func keyType(key table.Key, level int, partitions []partition) *schema.Type {
+// keyType returns the key's own type if that gives back each of its values, else string.
+func keyType(key table.Key, values []string) *schema.Type {
 	text := schema.Of(schema.String)
 	if key.Type == nil || key.Type.Kind.IsText() {
 		return text
 	}
-	for _, p := range partitions {
-		if spelled := p.values[level]; spelled != hivepath.NullValue {
+	for _, spelled := range values {
+		if spelled != hivepath.NullValue {
 			parsed, err := value.Parse(key.Type, spelled, nil)
 			if err != nil || string(hivepath.AppendValue(nil, parsed, 0)) != spelled {
 				return text

@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"bufio"
 	"bytes"
 	"cmp"
 	"context"
@@ -18,6 +19,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"orcfan/commit"
+	"orcfan/internal/input/codec"
 	"orcfan/internal/table"
 	"orcfan/orcreader"
 	"orcfan/storage"
@@ -44,13 +46,13 @@ type file struct {
 
 // verdict returns the kind of the file's fault, or "".
 func (f *file) verdict() (kind, detail string) {
-	switch damage := f.damage.Load(); {
+	switch cause := f.damage.Load(); {
 	case f.vanished.Load():
 		return Missing, "it was removed while it was being read"
-	case damage != nil && f.listed != nil && f.info.Size < f.listed.Bytes:
+	case cause != nil && f.listed != nil && f.info.Size < f.listed.Bytes:
 		return Damaged, fmt.Sprintf("it is cut off at %d of %d bytes", f.info.Size, f.listed.Bytes)
-	case damage != nil:
-		return Damaged, strings.TrimPrefix((*damage).Error(), f.path+": ")
+	case cause != nil:
+		return Damaged, strings.TrimPrefix((*cause).Error(), f.path+": ")
 	case f.listed == nil:
 		return "", ""
 	case f.info.Size != f.listed.Bytes:
@@ -68,7 +70,7 @@ func (f *file) note(err error) error {
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		f.vanished.Store(true)
-	case errors.Is(err, orcreader.ErrDamaged):
+	case errors.Is(err, orcreader.ErrDamaged) || errors.As(err, new(damage)):
 		f.damage.CompareAndSwap(nil, &err)
 	default:
 		return err
@@ -79,6 +81,7 @@ func (f *file) note(err error) error {
 // worker holds the buffers of one task at a time.
 type worker struct {
 	decoder orcreader.Decoder
+	codecs  codec.Decoders
 	buffer  []byte
 }
 
@@ -103,7 +106,7 @@ func checkFiles(ctx context.Context, fsys storage.FS, root string, files []*file
 	group = newGroup()
 	for _, f := range files {
 		if f.info.BeingWritten {
-			f.note(fmt.Errorf("%w: its writer has not closed it", orcreader.ErrDamaged))
+			f.note(damage{errors.New("its writer has not closed it")})
 			continue
 		}
 		start(f, func(w *worker, handle storage.File) error { return w.read(ctx, f, handle) })
@@ -164,6 +167,9 @@ func (w *worker) read(ctx context.Context, f *file, handle storage.File) error {
 		return nil
 	}
 	format, err := table.FormatOf(f.path, content)
+	if packed, _ := codec.ByName(f.path); format == table.Text && packed != nil && size > 0 {
+		return w.unpack(packed, content, size)
+	}
 	if f.isORC = format == table.ORC; !f.isORC {
 		return err
 	}
@@ -177,6 +183,21 @@ func (w *worker) read(ctx context.Context, f *file, handle storage.File) error {
 	f.footer = footer.WithReader(nil)
 	return nil
 }
+
+// unpack reads another writer's compressed text to its end.
+func (w *worker) unpack(packed *codec.Codec, content io.ReaderAt, size int64) error {
+	plain, err := w.codecs.Open(packed, bufio.NewReaderSize(io.NewSectionReader(content, 0, size), 1<<20))
+	if err == nil {
+		_, err = io.Copy(io.Discard, plain)
+	}
+	if err != nil && !errors.As(err, new(*fs.PathError)) { // the storage's errors are no fault of the file's
+		return damage{err}
+	}
+	return err
+}
+
+// damage is a fault of a file that is found without the ORC reader.
+type damage struct{ error }
 
 func (w *worker) decode(ctx context.Context, f *file, footer *orcreader.File, first, end int) error {
 	w.decoder.Reset(footer, first, end)
