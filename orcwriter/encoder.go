@@ -24,10 +24,11 @@ type Encoder struct {
 	options     Options
 	fingerprint uint32
 
-	columns []*column // by id; the first is the root
-	rows    int
-	err     error // once set, the stripe is in no state to be finished
-	peak    int   // the largest Size so far
+	columns  []*column // by id; the first is the root
+	rows     int
+	err      error // once set, the stripe is in no state to be finished
+	peak     int   // the largest Size so far
+	measured footprint
 
 	shared
 	footer    meta.StripeFooter
@@ -148,12 +149,13 @@ func (e *Encoder) Rows() int { return e.rows }
 func (e *Encoder) Size() int { return e.footprint().used }
 
 func (e *Encoder) footprint() footprint {
-	f := footprint{used: e.chunks.used, reserved: len(e.chunks.pages) * pageSize}
+	f := &e.measured // a local one would be allocated
+	*f = footprint{used: e.chunks.used, reserved: len(e.chunks.pages) * pageSize}
 	for _, c := range e.columns {
-		c.measure(&f)
+		c.measure(f)
 	}
 	f.used += f.mostWords * sortBytesPerWord
-	return f
+	return *f
 }
 
 // Reset drops the open stripe, and any error.

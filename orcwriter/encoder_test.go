@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"math/rand/v2"
 	"runtime"
 	"slices"
 	"strings"
@@ -141,6 +142,8 @@ func TestADictionaryIsKeptOnlyWhileValuesRepeat(t *testing.T) {
 	}{
 		{"few", "DICTIONARY_V2", func(row int) int { return row % 50 }},
 		{"many", "DICTIONARY_V2", func(row int) int { return vectortest.Seed(row).IntN(15_000) }},
+		{"many and a common one", "DICTIONARY_V2", func(row int) int { return min(row%4, 1) * vectortest.Seed(row).IntN(15_000) }},
+		{"a long tail", "DIRECT_V2", func(row int) int { return int(rand.NewZipf(vectortest.Seed(row), 1.05, 50, 5e6).Uint64()) }},
 		{"unique", "DIRECT_V2", func(row int) int { return row }},
 		{"unique after some groups", "DIRECT_V2", func(row int) int { return max(row, 3500) }},
 	} {

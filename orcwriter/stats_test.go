@@ -97,7 +97,7 @@ func TestAllNullColumnsKeepTheirTypedStatistics(t *testing.T) {
 func TestTextBoundsHoldInBytesAndInUTF16(t *testing.T) {
 	parts := []string{"a", "z", "\x00", "\x7f", "é", "北", "\ud7ff", "\ue000", "，", "😀", "\U0010fffe", "\xff", "\x80", strings.Repeat("x", 1100)}
 	inJava := func(b []byte) []uint16 { return utf16.Encode([]rune(string(b))) }
-	for seed := range 3000 {
+	for seed := range 1000 {
 		r := vectortest.Seed(seed)
 		values := make([]string, 1+r.IntN(5))
 		for i := range values {

@@ -27,9 +27,6 @@ type texts struct {
 	nextCheck int      // the count of values at which the dictionary must prove itself
 }
 
-// firstCheck is the count of values by which a useful dictionary has seen some repeats.
-const firstCheck = 1024
-
 func newTexts(c *column) *texts {
 	t := &texts{
 		column: c, data: stream{shared: c.shared},
@@ -111,19 +108,14 @@ func (t *texts) add(data []byte, offsets []int32, lengths []int64) {
 		return
 	}
 	t.ids = t.words.add(t.ids, data, offsets, &c.sorter.spare)
-	if n := len(t.ids); n >= t.nextCheck || t.words.isFull() {
-		// Values drawn evenly from a set that is worth a dictionary repeat about this often by now.
-		expected := min(minRepeatShare, minRepeatShare*float64(n)/16_000)
-		if t.nextCheck = n + n/2; t.repeatShare() < expected || t.words.isFull() {
+	if t.words.isFull() {
+		t.dropDictionary()
+	} else if n := len(t.ids); n >= t.nextCheck {
+		if t.nextCheck = n + n/2; !t.words.willPay(t.ids) {
 			t.dropDictionary()
 		}
 	}
 }
-
-// minRepeatShare is the share of a stripe's values that must be repeats for a dictionary to pay.
-const minRepeatShare = 0.2
-
-func (t *texts) repeatShare() float64 { return 1 - float64(t.words.len())/float64(len(t.ids)) }
 
 func (t *texts) addDirect(data []byte, offsets []int32, lengths []int64, s *stats) {
 	t.data.write(data[offsets[0]:offsets[len(lengths)]])
@@ -174,7 +166,7 @@ func (t *texts) startGroup() {
 
 func (t *texts) finish() meta.Encoding {
 	c := t.column
-	if !t.direct && (len(t.ids) == 0 || t.repeatShare() < minRepeatShare) {
+	if !t.direct && !t.words.hasPaid(t.ids) {
 		t.dropDictionary()
 	}
 	if t.direct {
