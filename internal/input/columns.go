@@ -35,6 +35,9 @@ func (s *Source) resolve(f found, o Options) error {
 	if err != nil {
 		return err
 	}
+	if len(s.doubts) > 0 {
+		s.note("kept as text, so that no value changes: %s; --schema or --null can make them numbers or times", firstFew(s.doubts))
+	}
 	for _, folder := range folders {
 		i := s.Schema().Index(folder.Name)
 		if i < 0 {
@@ -81,6 +84,8 @@ func (s *Source) addFound(f found, i int, o Options) int {
 		c.Origin = f.origins[i].URL
 	} else if t := lastType(o, field.Name); t != nil {
 		field.Type, c.Guessed = t, false
+	} else if odd := f.doubts[i]; odd != "" {
+		s.doubts = append(s.doubts, fmt.Sprintf("%s (%s)", field.Name, odd))
 	}
 	return s.addColumn(field, c)
 }
@@ -116,14 +121,13 @@ func (s *Source) placeNamed(f found, o Options, folders []schema.Field) (inFiles
 	if len(missing) > 0 && !slices.Contains(inFiles, true) {
 		return nil, s.errNoMatch(f)
 	}
-	var leftOut []string
 	for _, i := range strangers {
 		switch name := f.fields[i].Name; {
 		case !s.Given:
 			s.addFound(f, i, o)
 			inFiles = append(inFiles, true)
-		case s.settings.Format == formatJSONL || isCSV(s.settings.Format) && isPositional(name):
-			leftOut = append(leftOut, name)
+		case s.settings.Format == formatJSONL || suggest.Nearest(name, missing) == "":
+			s.LeftOut = append(s.LeftOut, name)
 		default:
 			return nil, fmt.Errorf("%s: %w", f.origins[i].URL, s.errStranger(name, missing))
 		}
@@ -131,8 +135,8 @@ func (s *Source) placeNamed(f found, o Options, folders []schema.Field) (inFiles
 	if len(missing) > 0 && s.Given && isCSV(s.settings.Format) {
 		return nil, fmt.Errorf("%s: the header lacks %s, which --schema names; take it out of --schema", f.origins[0].URL, someOf(missing))
 	}
-	if len(leftOut) > 0 {
-		s.note("left out, because --schema lacks them: %s", someOf(leftOut))
+	if len(s.LeftOut) > 0 {
+		s.note("left out, because --schema lacks them: %s", someOf(s.LeftOut))
 	}
 	if len(missing) > 0 {
 		s.note("null where the input lacks them: %s", someOf(missing))
@@ -159,6 +163,11 @@ func (s *Source) errNoMatch(f found) error {
 		f.origins[0].URL, someOf(schema.StructOf(f.fields...).Names()), someOf(s.Schema().Names()), way)
 }
 
+// isLeftOut reports whether the user was told that a column is not read.
+func (s *Source) isLeftOut(name string) bool {
+	return slices.ContainsFunc(s.LeftOut, func(other string) bool { return strings.EqualFold(name, other) })
+}
+
 // errStranger refuses a column that the schema lacks, since its values would be lost.
 func (s *Source) errStranger(name string, missing []string) error {
 	if !s.Given {
@@ -167,7 +176,7 @@ func (s *Source) errStranger(name string, missing []string) error {
 	if near := suggest.Nearest(name, missing); near != "" {
 		return fmt.Errorf("it has the column %q, where --schema has %q; spell them alike", name, near)
 	}
-	return fmt.Errorf("it has the column %q, which --schema lacks; add it there, and leave it out with --columns if it is not wanted", name)
+	return fmt.Errorf("it has the column %q, which --schema and the other files lack; add it there, and leave it out with --columns if it is not wanted", name)
 }
 
 // placeUnnamed settles Order, and reports which columns the files hold.
@@ -268,17 +277,21 @@ func (s *Source) checkFolders() error {
 	return nil
 }
 
-// someOf lists the first few names.
+// someOf lists the first few names, in quotes.
 func someOf(names []string) string {
+	quoted := make([]string, len(names))
+	for i, name := range names {
+		quoted[i] = value.Quote([]byte(name))
+	}
+	return firstFew(quoted)
+}
+
+func firstFew(items []string) string {
 	const most = 8
-	var quoted []string
-	for _, name := range names[:min(len(names), most)] {
-		quoted = append(quoted, value.Quote([]byte(name)))
+	if len(items) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(items[:most], ", "), len(items)-most)
 	}
-	if len(names) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(quoted, ", "), len(names)-most)
-	}
-	return strings.Join(quoted, ", ")
+	return strings.Join(items, ", ")
 }
 
 func shellQuote(s string) string { return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'" }

@@ -95,7 +95,7 @@ func (s *Source) readLayout(t *stream) (*csv.Layout, int64, error) {
 }
 
 func (s *Source) match(head csv.Head, known *record.Names) (*csv.Layout, error) {
-	layout := &csv.Layout{Dialect: head.Dialect, Header: head.Line}
+	layout := &csv.Layout{Dialect: head.Dialect, Header: head.Line, SkipEmpty: s.SkipEmpty}
 	if s.NoHeader {
 		layout.Columns = s.Order
 		return layout, nil
@@ -108,7 +108,7 @@ func (s *Source) match(head csv.Head, known *record.Names) (*csv.Layout, error) 
 	for _, name := range names {
 		at := known.Find(name)
 		switch {
-		case at < 0 && !(s.Given && isPositional(name)):
+		case at < 0 && !s.isLeftOut(name):
 			return nil, s.errStranger(name, s.Schema().Names())
 		case at >= 0 && taken[at]:
 			return nil, fmt.Errorf("its header names the column %q twice; rename one", s.Schema().Fields[at].Name)

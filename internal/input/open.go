@@ -27,6 +27,9 @@ func Open(ctx context.Context, files []File, o Options) (*Source, error) {
 	if err != nil {
 		return nil, err
 	}
+	if s.settings.Format == formatText && len(f.fields) == 1 && !s.Given && o.Format == "" {
+		s.note("read as Hive text with one field to a line; for another format, pass --input-format")
+	}
 	if err := s.resolve(f, o); err != nil {
 		return nil, storage.Permanent(err)
 	}

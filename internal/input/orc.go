@@ -295,7 +295,9 @@ func (r *orcReader) match(f *File, have *schema.Type) error {
 		if unnamed && i < len(s.Order) {
 			at = s.Order[i]
 		}
-		if at < 0 {
+		if at < 0 && s.isLeftOut(field.Name) {
+			continue
+		} else if at < 0 {
 			return refuse(f, s.errStranger(field.Name, s.Schema().Names()))
 		}
 		if slices.Contains(r.places, at) {

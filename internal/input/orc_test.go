@@ -17,13 +17,18 @@ import (
 // orcOf returns an ORC file of rows that are given as JSON, with a stripe for every 200 bytes of those.
 func orcOf(t *testing.T, declared string, rows ...string) string {
 	t.Helper()
-	s := mustParse(t, declared)
+	return toORC(t, open(t, files{"a.jsonl": strings.Join(rows, "\n") + "\n"}, input.Options{Schema: mustParse(t, declared)}), 200)
+}
+
+// toORC returns a source's rows as an ORC file, with a stripe for each batch.
+func toORC(t *testing.T, source *input.Source, batchBytes int) string {
+	t.Helper()
+	s := source.Schema()
 	var out bytes.Buffer
 	encoder, err1 := orcwriter.NewEncoder(s, orcwriter.Options{})
 	file, err2 := orcwriter.NewFile(&out, s, orcwriter.Options{})
-	source := open(t, files{"a.jsonl": strings.Join(rows, "\n") + "\n"}, input.Options{Schema: s})
 	reader := source.NewReader()
-	reader.BatchBytes = 200
+	reader.BatchBytes = batchBytes
 	err := reader.Read(t.Context(), splitsOf(t, source, inOnePiece.SplitOptions)[0], func(rows *input.Rows) error {
 		if err := encoder.Append(rows.Batch); err != nil || rows.Batch.Len == 0 {
 			return err
@@ -50,7 +55,7 @@ func TestORC(t *testing.T) {
 			want: `{"l":[{"a":1,"b":null},null]} {"l":[{"a":2,"b":"x"}]}`},
 		{name: "a clash", files: files{"a.orc": one, "b.orc": orcOf(t, "n string", `{"n":"x"}`)}, fails: "/in/b.orc*/in/a.orc*column n is string"},
 		{name: "a clash with the table", files: files{"a.orc": one}, table: "n tinyint, s string", fails: "/in/a.orc*the table"},
-		{name: "a column that the schema lacks", files: files{"a.orc": one}, schema: "n int", fails: `"s"*--columns`},
+		{name: "a column that the schema lacks", files: files{"a.orc": one}, schema: "n int", want: `{"n":1}`},
 		{name: "cut off", files: files{"a": one[:len(one)-9]}, fails: "/in/a*damaged"},
 		{name: "among text", files: files{"a": "text\n", "b": one}, fails: "/in/b*ORC file"},
 		{name: "as lines", files: files{"a.orc": one}, options: input.Options{KeepLines: true}, fails: "--format text"},

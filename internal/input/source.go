@@ -71,6 +71,10 @@ type settings struct {
 	Columns []column
 	// Given says that the user wrote the schema.
 	Given bool
+	// LeftOut names the files' columns that such a schema lacks. The user is told of them.
+	LeftOut []string
+	// SkipEmpty takes a CSV line of just delimiters for a spreadsheet's empty row.
+	SkipEmpty bool
 	// Order gives the column of each field, in files that name none.
 	Order []int
 	// First is the layout of the first CSV file, whose bytes up to its rows
@@ -98,8 +102,10 @@ type Source struct {
 	settings
 	files []File
 	notes []string
-	last  *schema.Type // Options.LastSchema
-	stdin *stream // opened once, and not yet read past its start
+	// doubts become one note.
+	doubts []string
+	last   *schema.Type // Options.LastSchema
+	stdin  *stream      // opened once, and not yet read past its start
 	// mounts finds the files of splits that came from another process.
 	mounts *mount.Table
 

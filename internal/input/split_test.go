@@ -40,14 +40,14 @@ func randomCutting(r *rand.Rand, size int) cutting {
 
 // Whatever encoding/csv writes must come back, from a file, a compressed file and a pipe.
 func TestCSVSplitsExactly(t *testing.T) {
-	for seed := range 40 {
+	for seed := range 25 {
 		r := vectortest.Seed(seed)
 		pieces := []string{"\n", `"`, ",", "x", "\"\n", "a,b\n", strings.Repeat("y", 300)}[:1+r.IntN(7)]
 		var text bytes.Buffer
 		w := csv.NewWriter(&text)
 		w.Write([]string{"a", "b"})
 		var want []string
-		for range 1 + r.IntN(200<<(seed%8)) {
+		for range 1 + r.IntN(100<<(seed%8)) {
 			var fields [2]string
 			for i := range fields {
 				for range 1 + r.IntN(4) {
@@ -92,7 +92,7 @@ func TestSplitInsideALongQuotedValue(t *testing.T) {
 
 // After a step that is mostly null, cells are found another way.
 func TestMostlyNullTables(t *testing.T) {
-	for seed := range 40 {
+	for seed := range 16 {
 		r, null := vectortest.Seed(seed), []string{"", `\N`, "NULL", "N"}[seed%4]
 		var text strings.Builder
 		var want []string

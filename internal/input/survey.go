@@ -32,6 +32,8 @@ type found struct {
 	unnamed bool
 	// guessed says that the types were inferred from values.
 	guessed bool
+	// doubts has, by field, a value that kept it from being a number or a time.
+	doubts map[int]string
 	// origins has the file that each field was first seen in.
 	origins []*File
 }
@@ -102,7 +104,7 @@ func (s *Source) surveyText(ctx context.Context, o Options) (found, error) {
 		if err := look(f); err != nil {
 			return found{}, err
 		}
-		if s.Given && (s.settings.Format == formatText || survey.columns() >= len(o.Schema.Fields)) {
+		if s.Given && s.settings.Format == formatText {
 			break
 		}
 	}
@@ -196,10 +198,12 @@ type csvSurvey struct {
 	index   map[string]int
 	guesses []*value.Guess
 	origins []*File
+	// nullGiven says that the user has chosen what empty fields mean.
+	nullGiven bool
 }
 
 func newCSVSurvey(s *Source, o Options) *csvSurvey {
-	c := &csvSurvey{source: s, index: map[string]int{}}
+	c := &csvSurvey{source: s, index: map[string]int{}, nullGiven: o.Null != nil}
 	if known := cmp.Or(o.Schema, o.TableSchema); known != nil {
 		c.known = record.NewNames(append(known.Names(), o.TableKeys...))
 	}
@@ -215,6 +219,12 @@ func (c *csvSurvey) add(t *stream, size int) error {
 	names, err := s.fieldNames(head)
 	if err != nil {
 		return refuse(t.file, err)
+	}
+	// Where each row has some one field, a line that has none is no row.
+	if len(c.names) == 0 && head.Anchored && len(names) > 1 && !c.nullGiven {
+		if s.SkipEmpty = true; head.Empty > 0 {
+			s.note("lines of just delimiters are not rows; pass --null '' to read them as rows of nulls")
+		}
 	}
 	guesses := make([]*value.Guess, len(names))
 	for i, name := range names {
@@ -257,9 +267,10 @@ func looksLikeData(names []string, guesses []*value.Guess) bool {
 func (c *csvSurvey) columns() int { return len(c.names) }
 
 func (c *csvSurvey) found() found {
-	f := found{unnamed: c.source.NoHeader, guessed: true, origins: c.origins}
+	f := found{unnamed: c.source.NoHeader, guessed: true, origins: c.origins, doubts: map[int]string{}}
 	for i, name := range c.names {
 		f.fields = append(f.fields, schema.Field{Name: name, Type: c.guesses[i].Type()})
+		f.doubts[i] = c.guesses[i].Doubt()
 	}
 	return f
 }

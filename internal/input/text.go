@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"sort"
+	"unsafe"
 
 	"orcfan/internal/input/csv"
 	"orcfan/internal/input/hivetext"
@@ -22,6 +23,13 @@ import (
 // stepSize returns the text of one parse step: little enough to stay in the
 // processor's cache, yet with enough rows to be worth a visit to each column.
 func stepSize(columns int) int { return min(max(columns<<10, 64<<10), 512<<10) }
+
+// A bad row takes far more memory than its text, so a step takes at most
+// stepRows records, and a batch ends once it has batchFaults bad ones.
+const (
+	stepRows    = 8192
+	batchFaults = 4096
+)
 
 // textReader fills a batch step by step. The text of all the batch's rows
 // stays in the stream's buffer until they are emitted.
@@ -98,7 +106,7 @@ func newTextReader(s *Source) *textReader {
 
 func (r *textReader) read(ctx context.Context, split *Split, batchBytes int, emit func(*Rows) error) error {
 	r.ctx, r.emit, r.done, r.reported, r.lost = ctx, emit, 0, 0, nil
-	r.batchBytes, r.maxRows = batchBytes, max(1, 2*batchBytes/rowWidth(r.source.Schema()))
+	r.batchBytes, r.maxRows = batchBytes, max(1, 2*batchBytes/(rowWidth(r.source.Schema())+int(unsafe.Sizeof(record.Span{}))))
 	room := int(min(int64(batchBytes), 8*split.Bytes())) + 2*min(4*batchBytes, readSize)
 	r.stream.buf, r.stream.pos = slices.Grow(r.stream.buf[:0], room), 0
 	r.clear()
@@ -190,7 +198,7 @@ func (r *textReader) readRecords(seg segment, progress func() int64) error {
 		if err := r.keepStep(); err != nil {
 			return err
 		}
-		if t.pos += n; t.pos >= r.batchBytes || r.all.Len >= r.maxRows {
+		if t.pos += n; t.pos >= r.batchBytes || r.all.Len >= r.maxRows || len(r.faults) >= batchFaults {
 			if err := r.flush(progress()); err != nil {
 				return err
 			}
@@ -200,7 +208,7 @@ func (r *textReader) readRecords(seg segment, progress func() int64) error {
 
 func (r *textReader) parse(lines []byte) int {
 	r.step.Reset(r.stream.buf[r.stream.pos:], len(lines))
-	r.step.MaxRows = r.maxRows - r.all.Len
+	r.step.MaxRows = min(r.maxRows-r.all.Len, stepRows)
 	return r.parser.Parse(&r.step)
 }
 

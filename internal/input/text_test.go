@@ -124,23 +124,28 @@ func TestCSV(t *testing.T) {
 	const people = `{"id":1,"name":"Ann","paid":2.5} {"id":2,"name":"B, C","paid":null}`
 	runScenarios(t, []scenario{
 		{name: "clean", files: csv("id,name,paid\n1,Ann,2.5\n2,\"B, C\",\n"), want: people, inferred: "struct<id:bigint,name:string,paid:double>"},
-		{name: "from Excel", files: csv("\ufeffsep=;\r\nPayments;;\r\n;;\r\nid;name;paid\r\n1;Ann;2.5\r\n\r\n2;B, C;"), want: people},
+		{name: "from Excel", files: csv("\ufeffsep=;\r\nPayments;;\r\n;;\r\nid;name;paid\r\n1;Ann;2.5\r\n\r\n;;\r\n2;B, C;"), want: people},
 		{name: "a title", files: csv("Exported on Jan 2, 2027\n\nid,name,paid\n1,Ann,2.5\n2,\"B, C\",\n"), want: people},
+		{name: "a group above the header", files: csv("Who,,,When\na,b,c,d\nw,x,y,z\n"), want: `{"a":"w","b":"x","c":"y","d":"z"}`},
+		{name: "an index with no name", files: csv(",a\n0,x\n"), want: `{"_col0":0,"a":"x"}`},
 		{name: "spaces", files: csv("id, name, paid\n1, Ann, 2.5\n2, \"B, C\", \n"), want: people},
 		{name: "all quoted, and delimiters at the end", files: csv("\"id\",\"name\",\"paid\",\n\"1\",\"Ann\",\"2.5\",\n\"2\",\"B, C\",\"\",\n"), want: people},
 		{name: "joined", files: csv("id,name,paid\n1,Ann,2.5\n\ufeffid,name,paid\n2,\"B, C\",\n"), want: people},
 		{name: "tabs", files: files{"a.tsv": "id\tname\tpaid\n1\tAnn\t2.5\n2\tB, C\t\n"}, want: people},
 		{name: "headers in any case and order", files: files{"a.csv": "ID,Name,Paid\n1,Ann,2.5\n", "b.csv": "name|id\nB, C|2\n"}, schema: "id int, name string, paid double", want: people},
 		{name: "UTF-16", files: csv("\xff\xfea\x00\n\x00\xe9\x00\n\x00b\x00"), want: `{"a":"é"} {"a":"b"}`},
-		{name: "quotes", files: csv("a,b\n\"x\r\n\"\"y\"\"\n\",5\" pipe\n\"\",\n\"p\"q,1\n,\n"),
-			want: `{"a":"x\r\n\"y\"\n","b":"5\" pipe"} {"a":"","b":null} {"a":null,"b":null} bad a.csv:6 a`},
+		{name: "quotes", files: csv("a,b\n\"x\r\n\"\"y\"\"\n\",5\" pipe\n\"\",\n\"p\"q,1\n"),
+			want: `{"a":"x\r\n\"y\"\n","b":"5\" pipe"} {"a":"","b":null} bad a.csv:6 a`},
+		{name: "rows that may well be all null", files: csv("a,b\nx,\n,\n,y\n"), want: `{"a":"x","b":null} {"a":null,"b":null} {"a":null,"b":"y"}`},
+		{name: "rows that are said to be all null", files: csv("a,b\nx,y\n,\n"), options: input.Options{Null: new("")}, want: `{"a":"x","b":"y"} {"a":null,"b":null}`},
+		{name: "a column that is not wanted", files: csv("remark,id\nx,1\n"), schema: "id int", want: `{"id":1}`},
 		{name: "backslashes", files: csv(`a,b` + "\n" + `"x\",\\","c:\d"` + "\n"), options: input.Options{Escape: `\`}, want: `{"a":"x\",\\","b":"c:\\d"}`},
 		{name: "one column with semicolons", files: csv("tags\na;b\nc;d\n"), want: `{"tags":"a;b"} {"tags":"c;d"}`},
 		{name: "no header", files: csv("1,a\n2,b\n"), options: input.Options{NoHeader: true}, want: `{"_col0":1,"_col1":"a"} {"_col0":2,"_col1":"b"}`},
 		{name: "a missing header", files: csv("1,a\n2,b\n"), fails: "--no-header"},
 		{name: "a missing header and a schema", files: csv("1,a\n2,b\n"), schema: "n int, s string", fails: "--no-header"},
 		{name: "a name twice", files: csv("a,A\nx,y\n"), fails: "twice"},
-		{name: "a column that the schema lacks", files: csv("id,nmae\n1,a\n"), schema: "id int, name string", fails: `"nmae"*"name"`},
+		{name: "a misspelt column", files: csv("id,nmae\n1,a\n"), schema: "id int, name string", fails: `"nmae"*"name"`},
 		{name: "a column that the header lacks", files: csv("id\n1\n"), schema: "id int, name string", fails: `lacks "name"`},
 		{name: "cut off inside quotes", files: csv("a,b\n1,2\n3,\"x\ny"), fails: "line 3*none closes"},
 		{name: "nested values", files: csv("l,m\n\"[1,2]\",\"{\"\"a\"\":1}\"\n[x],\n"), schema: "l array<int>, m map<string,int>", want: `{"l":[1,2],"m":{"a":1}} bad a.csv:3 l`},
@@ -157,6 +162,15 @@ func TestCSV(t *testing.T) {
 		{name: "only blank lines", files: csv("\n\n"), inferred: "struct<>"},
 		{name: "lines of two layouts", files: files{"a.csv": "a,b\nx,y\n", "b.csv": "b,a\ny,x\n"}, options: input.Options{KeepLines: true}, fails: "b.csv*differ"},
 	})
+}
+
+func TestNotesTellWhatWasAssumed(t *testing.T) {
+	notes := open(t, files{"a.csv": "Title\n\nn;s\n1,5;a\n;\n2;b\n"}, input.Options{}).Notes()
+	for _, want := range []string{"just delimiters", `n ("1,5")`, "the delimiter is ';'", "1 line(s) of title"} {
+		if !strings.Contains(strings.Join(notes, "\n"), want) {
+			t.Errorf("the notes %q lack %q", notes, want)
+		}
+	}
 }
 
 func TestJSONLines(t *testing.T) {

@@ -14,6 +14,9 @@ type float interface{ float32 | float64 }
 
 const errDigits problem = "has more digits than the type keeps"
 
+// doubleDigits is how many decimal digits any double gives back.
+const doubleDigits = 15
+
 var floatPowersOfTen = func() (p [len(powersOfTen)]float64) {
 	for i, power := range powersOfTen {
 		p[i] = float64(power)
@@ -110,7 +113,7 @@ func (n numeral) significant() string { return strings.Trim(n.whole+n.fraction, 
 
 // survives reports whether the double v prints with n's digits.
 func (n numeral) survives(v float64) bool {
-	if len(n.whole)+len(n.fraction) <= 15 && math.Abs(v) > 1e-300 {
+	if len(n.whole)+len(n.fraction) <= doubleDigits && math.Abs(v) > 1e-300 {
 		return true
 	}
 	digits := n.significant()

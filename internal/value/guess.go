@@ -1,6 +1,7 @@
 package value
 
 import (
+	"strings"
 	"time"
 
 	"orcfan/schema"
@@ -17,6 +18,11 @@ type Guess struct {
 	ruledOut        kinds
 	seen, finite    bool
 	whole, fraction int // the most digits on each side of the point
+
+	// odd is the value that left only string. Of the values so far, typed
+	// would fit some other type if the user declared it, and untyped would not.
+	odd            string
+	typed, untyped int
 }
 
 // Add takes a value into account. Empty text says nothing.
@@ -26,6 +32,7 @@ func (g *Guess) Add(text []byte) {
 	}
 	g.seen = true
 	if g.ruledOut == ^kinds(0) {
+		g.weigh(text)
 		return
 	}
 	s, r := view(text), Rules{Guessed: true}
@@ -36,10 +43,11 @@ func (g *Guess) Add(text []byte) {
 		if n.exponent == "" {
 			fits |= 1 << schema.Decimal
 		}
-		if _, err := r.parseInt64(s); err == nil && !n.point {
+		short := n.exponent == "" && len(n.whole)+len(n.fraction) <= doubleDigits
+		if !n.point && (short || second(r.parseInt64(s)) == nil) {
 			fits |= 1 << schema.BigInt
 		}
-		if _, err := r.parseFloat(s, 64); err == nil {
+		if short || second(r.parseFloat(s, 64)) == nil {
 			fits |= 1 << schema.Double
 		}
 	} else if _, ok := r.notFinite(s); ok {
@@ -49,7 +57,39 @@ func (g *Guess) Add(text []byte) {
 	} else if _, err := r.parseMoment(s); err == nil {
 		fits = 1<<schema.Timestamp | kinds(oneIf(len(s) == len(time.DateOnly)))<<schema.Date
 	}
-	g.ruledOut |= ^fits
+	if g.ruledOut |= ^fits; g.ruledOut == ^kinds(0) {
+		g.odd = Quote(text)
+		g.weigh(text)
+	} else {
+		g.typed++
+	}
+}
+
+func second[T any](_ T, err error) error { return err }
+
+// weigh counts a value of a text column, until that is plain either way.
+func (g *Guess) weigh(text []byte) {
+	const enough = 20
+	if g.untyped > enough || g.typed > 10*enough {
+		return
+	}
+	var r Rules
+	s := strings.TrimSpace(view(text))
+	_, notNumber := r.numeral(s, true)
+	_, notTime := r.parseMoment(s)
+	if notNumber == nil || notTime == nil || notTime == errDateOrder {
+		g.typed++
+	} else {
+		g.untyped++
+	}
+}
+
+// Doubt returns, for a text column of mostly numbers or times, the value that made it text, quoted.
+func (g *Guess) Doubt() string {
+	if g.typed <= 2*g.untyped {
+		return ""
+	}
+	return g.odd
 }
 
 // AddString takes into account a value that is known to be a string, as a JSON

@@ -60,7 +60,7 @@ func (r *Rules) parseInt64(s string) (int64, error) {
 	switch {
 	case err != nil:
 		return 0, err
-	case (r.Hive || r.Guessed) && (n.exponent != "" || n.whole == ""):
+	case (r.Hive || r.Guessed) && n.exponent != "":
 		return 0, errSyntax
 	case n.exponent != "" && n.power() >= len(n.fraction)+6:
 		// A spreadsheet shows a long id as 1.23457E+15, and saves it so.

@@ -75,13 +75,17 @@ func appendText(column *vector.Column, text []byte, cells []Cell, rows int) {
 }
 
 // appendBinary reads Base64 where that decodes, and else the bytes as they are, as Hive does.
-func appendBinary(column *vector.Column, text []byte, cells []Cell, rows int) {
+func (r *Rules) appendBinary(column *vector.Column, text []byte, cells []Cell, rows int) {
+	padded, unpadded := base64.StdEncoding, base64.RawStdEncoding
+	if !r.Hive {
+		padded, unpadded = padded.Strict(), unpadded.Strict()
+	}
 	ends := AddRanges(column, cells, rows)
 	for _, cell := range cells {
 		raw := text[cell.Start:cell.End]
-		encoding := base64.StdEncoding
+		encoding := padded
 		if len(raw)%4 != 0 {
-			encoding = base64.RawStdEncoding
+			encoding = unpadded
 		}
 		data, err := encoding.AppendDecode(column.Data, raw)
 		if err != nil || bytes.ContainsAny(raw, "\r\n") {

@@ -144,7 +144,7 @@ func (c *Converter) Append(column *vector.Column, text []byte, cells []Cell, row
 	case schema.Timestamp, schema.Instant:
 		convert(c, column, text, cells, rows, timestamps, func(s string) (vector.Time, error) { return c.parseTimestamp(s, t.Kind) })
 	case schema.Binary:
-		appendBinary(column, text, cells, rows)
+		c.appendBinary(column, text, cells, rows)
 	default:
 		appendText(column, text, c.vetText(t, text, cells), rows)
 	}

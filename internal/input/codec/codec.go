@@ -11,11 +11,12 @@ import (
 	"path"
 	"strings"
 
-	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/snappy"
 	"github.com/klauspost/compress/zlib"
 	"github.com/klauspost/compress/zstd"
 	"github.com/pierrec/lz4/v4"
+
+	"orcfan/internal/inflate"
 )
 
 // Codec is one way to compress a file.
@@ -72,7 +73,7 @@ func ByMagic(head []byte) *Codec {
 
 // Decoders keeps the buffers of one stream at a time for the next.
 type Decoders struct {
-	gzip   gzip.Reader
+	gzip   inflate.GzipReader
 	zlib   zlibStreams
 	zstd   *zstd.Decoder
 	blocks blockReader
@@ -81,7 +82,10 @@ type Decoders struct {
 // Open returns the plain bytes of src.
 func (d *Decoders) Open(c *Codec, src *bufio.Reader) (io.Reader, error) { return c.open(d, src) }
 
-func (d *Decoders) openGzip(src *bufio.Reader) (io.Reader, error) { return &d.gzip, d.gzip.Reset(src) }
+func (d *Decoders) openGzip(src *bufio.Reader) (io.Reader, error) {
+	d.gzip.Reset(src)
+	return &d.gzip, nil
+}
 
 func (d *Decoders) openBzip2(src *bufio.Reader) (io.Reader, error) { return bzip2.NewReader(src), nil }
 

@@ -10,7 +10,7 @@ import (
 )
 
 // headRecords is how many records show a file's delimiter and header.
-const headRecords = 50
+const headRecords = 100
 
 // Head is what the start of a file shows.
 type Head struct {
@@ -22,8 +22,10 @@ type Head struct {
 	Width int
 	// Titles counts the lines of text above the header; Body is where rows start.
 	Titles, Body int
-	// Records is how many were seen.
-	Records int
+	// Records is how many were seen that hold something, and Empty how many of the rows are just delimiters.
+	Records, Empty int
+	// Anchored says that some field is filled in all rows but the Empty ones.
+	Anchored bool
 
 	known, agreeing int // names that the caller knows; records of the usual width
 }
@@ -99,6 +101,19 @@ func readHead(lines []byte, o HeadOptions) Head {
 	if len(header.fields) == 1 || h.Width == 1 {
 		h.agreeing = 0
 	}
+	gaps := make([]bool, h.Width)
+	for _, r := range all {
+		if r.start < h.Body || len(r.fields) != h.Width {
+			continue
+		} else if r.used() == 0 {
+			h.Empty++
+			continue
+		}
+		for i, f := range r.fields {
+			gaps[i] = gaps[i] || f.raw == ""
+		}
+	}
+	h.Anchored = slices.Contains(gaps, false)
 	return h
 }
 
@@ -128,7 +143,7 @@ func findHeader(records []line, width int, known func(string) bool) int {
 	for i, r := range records[:len(records)-1] {
 		apart := records[i+1].start > r.next
 		switch {
-		case 2*r.used() <= filled && (filled > 2 || len(r.fields) == width) && first == i,
+		case (2*r.used() <= filled || 2*r.filled() <= filled && r.fields[0].raw != "") && (filled > 2 || len(r.fields) == width) && first == i,
 			len(r.fields) != width && (apart || first == i && strings.HasPrefix(r.fields[0].raw, "#")):
 			first = i + 1
 		case len(r.fields) >= width:
@@ -151,6 +166,15 @@ func (l line) used() int {
 	n := len(l.fields)
 	for n > 0 && strings.TrimSpace(l.fields[n-1].text) == "" {
 		n--
+	}
+	return n
+}
+
+func (l line) filled() (n int) {
+	for _, f := range l.fields {
+		if f.text != "" {
+			n++
+		}
 	}
 	return n
 }

@@ -2,6 +2,7 @@ package csv
 
 import (
 	"bytes"
+	"slices"
 	"unicode/utf8"
 
 	"orcfan/internal/input/jsonl"
@@ -16,6 +17,8 @@ type Layout struct {
 	Header string
 	// Columns gives the column that each field fills, or -1.
 	Columns []int
+	// SkipEmpty takes a line of just delimiters for a blank one.
+	SkipEmpty bool
 }
 
 // Parser is a record.Parser. A value of a nested type is read as JSON.
@@ -88,6 +91,8 @@ func (p *Parser) holdsNoRow(line []byte) bool {
 		return true
 	case len(p.layout.Columns) == 1:
 		return false
+	case line[0] == p.layout.Delimiter && p.layout.SkipEmpty:
+		return !slices.ContainsFunc(line, func(b byte) bool { return b != p.layout.Delimiter && b != ' ' })
 	case line[0] == ' ' || line[0] == 0x1a:
 		return len(bytes.Trim(line, " \x1a")) == 0 && p.layout.Delimiter != ' '
 	case line[0] == bom[0]:

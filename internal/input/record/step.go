@@ -5,7 +5,9 @@ package record
 
 import (
 	"errors"
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/segmentio/asm/utf8"
 
@@ -71,6 +73,9 @@ func (s *Step) Reject(row int32, column, reason string) {
 	s.Faults = append(s.Faults, Fault{Row: row, Column: column, Reason: reason})
 }
 
+// otherNulls are how other programs spell null.
+var otherNulls = []string{`\N`, "null", "na", "n/a", "none", "-"}
+
 // Refuse deals with text that is no value of n's type, and that the caller leaves null.
 func (s *Step) Refuse(n *Node, cell value.Cell, err error) {
 	text := s.Text[cell.Start:cell.End]
@@ -80,6 +85,9 @@ func (s *Step) Refuse(n *Node, cell value.Cell, err error) {
 		return
 	}
 	fault := Fault{Row: cell.Row, Column: n.Name, Reason: value.Explain(n.Type, text, err)}
+	if slices.ContainsFunc(otherNulls, func(null string) bool { return strings.EqualFold(null, string(text)) }) {
+		fault.Reason += fmt.Sprintf(" (--null '%s' reads it as null in Hive text and CSV)", text)
+	}
 	if misfit {
 		fault.Have, fault.Want = n.Type, value.Widen(n.Type, text)
 	}

@@ -92,19 +92,34 @@ func (t *Table) denseCells(text []byte, field int, null Marker) []value.Cell {
 	return t.cells
 }
 
-// gather has no branch on nulls, which come in no order that a processor predicts.
+// gather has no branch on nulls, which come in no order that a processor
+// predicts. It marks them first and drops them after: in one loop, each load
+// would wait to learn where the store before it goes.
 //
 //go:noinline
 func gather(cells []value.Cell, text, separators unsafe.Pointer, rows []row, null Marker) []value.Cell {
-	out, n := unsafe.Pointer(unsafe.SliceData(cells)), 0
 	word, mask, length := null.word, null.mask, int32(len(null.text))
+	cells = cells[:len(rows)]
+	var marks int32
 	for i, row := range rows {
 		pair := (*[2]int32)(unsafe.Add(separators, 4*int(row.before)))
 		start, end := pair[0]+1, pair[1]
-		cell := (*value.Cell)(unsafe.Add(out, n*int(unsafe.Sizeof(value.Cell{}))))
-		cell.Start, cell.End, cell.Row = start, end, int32(i)
 		differs := (binary.LittleEndian.Uint64((*[8]byte)(unsafe.Add(text, start))[:])^word)&mask | uint64(uint32(end-start-length))
-		n += int((differs | -differs) >> 63)
+		marked := int32(i)
+		if differs == 0 {
+			marked = -1
+		}
+		cell := &cells[i]
+		cell.Start, cell.End, cell.Row = start, end, marked
+		marks |= marked
+	}
+	if marks >= 0 {
+		return cells
+	}
+	n := 0
+	for _, cell := range cells {
+		cells[n] = cell
+		n += 1 + int(cell.Row>>31)
 	}
 	return cells[:n]
 }
