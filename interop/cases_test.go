@@ -116,6 +116,11 @@ func knownCases(t *testing.T) []*sample {
 	return samples
 }
 
+// disputedTime is a time on which the readers disagree. Apache's return it unchanged.
+func disputedTime(t *testing.T) *sample {
+	return sampleOf("disputed_time", columnOf(t, "timestamp", "1969-12-31 23:59:58.0005"))
+}
+
 // plantedValue is a file in which one value has changed.
 func plantedValue(t *testing.T) *sample {
 	bits := func(v float64) []byte { return binary.LittleEndian.AppendUint64(nil, math.Float64bits(v)) }

@@ -64,7 +64,7 @@ func (j cppJob) rows() (rows []string, err error) {
 
 func TestCppReadsOurFiles(t *testing.T) {
 	testenv.Outside(t)
-	samples := slices.Concat(randomSamples(cpp), knownCases(t), []*sample{plantedValue(t)})
+	samples := slices.Concat(randomSamples(cpp), knownCases(t), []*sample{disputedTime(t), plantedValue(t)})
 	write(t, samples)
 	jobs, outcomes := make([]cppJob, len(samples)), make([]outcome, len(samples))
 	for i, s := range samples {

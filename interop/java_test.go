@@ -136,7 +136,7 @@ func TestJavaReadsOurFiles(t *testing.T) {
 	testenv.Outside(t)
 	for version, can := range javaVersions {
 		t.Run(version, func(t *testing.T) {
-			samples := slices.Concat(randomSamples(can), filterSamples(can), knownCases(t), plantedIndexes(t), []*sample{plantedValue(t)})
+			samples := slices.Concat(randomSamples(can), filterSamples(can), knownCases(t), plantedIndexes(t), []*sample{disputedTime(t), plantedValue(t)})
 			write(t, samples)
 			jobs := make([]javaJob, len(samples))
 			for i, s := range samples {

@@ -21,24 +21,61 @@ import (
 // a row, a union fails in the files of Apache's own writer too.
 var trino = abilities{allCodecs, []schema.Kind{schema.Instant, schema.Union}, vectortest.Batch}
 
-func TestTrinoReadsOurFiles(t *testing.T) {
+func TestTrino(t *testing.T) {
 	session := testenv.Trino(t, "hive.timestamp_precision=NANOSECONDS", "hive.orc_bloom_filters_enabled=true")
-	samples := slices.Concat(randomSamples(trino), filterSamples(trino), knownCases(t), plantedIndexes(t), []*sample{plantedValue(t)})
+
+	t.Run("reads our files", func(t *testing.T) {
+		samples := slices.Concat(randomSamples(trino), filterSamples(trino), knownCases(t), plantedIndexes(t), []*sample{plantedValue(t)})
+		declare(t, session, samples...)
+		outcomes := make([]outcome, len(samples))
+		for i, s := range samples {
+			o := &outcomes[i]
+			if o.rows, o.err = trinoRows(t, session, s); o.err == nil {
+				o.matches, o.err = trinoMatches(session, s)
+			}
+		}
+		judge(t, samples, outcomes, ieeeOrder)
+	})
+
+	t.Run("reads the disputed time a second early", func(t *testing.T) {
+		s := disputedTime(t)
+		declare(t, session, s)
+		if rows, err := trinoRows(t, session, s); err != nil || rows[0] != "(0,-3:500000)" {
+			t.Errorf("got %v, %v", rows, err)
+		}
+	})
+
+	t.Run("writes files that we read", func(t *testing.T) {
+		r, folder := vectortest.Seed(*firstSeed), filepath.Join(t.TempDir(), "copy")
+		columns := vectortest.EveryKind(r, append(trino.without, schema.Char)...) // Trino stores a char without its padding
+		s := &sample{name: "original", rows: numbered(trino.batch(r, columns, 3000))}
+		declare(t, session, s)
+		session.Query(t, fmt.Sprintf("CREATE TABLE copy WITH (format = 'ORC', external_location = 'file://%s') AS TABLE original", folder))
+		paths, err := filepath.Glob(filepath.Join(folder, "[^.]*"))
+		must(t, err)
+		var got []string
+		for _, path := range paths {
+			rows, err := readOurs(path)
+			must(t, err)
+			got = append(got, rows...)
+		}
+		if diff := vectortest.DiffRows(slices.Sorted(slices.Values(vectortest.Rows(s.rows))), slices.Sorted(slices.Values(got))); diff != "" {
+			t.Error(diff)
+		}
+	})
+}
+
+// declare writes each sample, and makes a table of it.
+func declare(t *testing.T, session *testenv.TrinoSession, samples ...*sample) {
 	write(t, samples)
-	outcomes := make([]outcome, len(samples))
-	for i, s := range samples {
+	for _, s := range samples {
 		var columns []string
 		for _, f := range s.rows.Schema.Fields {
 			columns = append(columns, f.Name+" "+trinoType(f.Type))
 		}
 		session.Query(t, fmt.Sprintf("CREATE TABLE %s (%s) WITH (format = 'ORC', external_location = 'file://%s')",
 			s.name, strings.Join(columns, ", "), filepath.Dir(s.path)))
-		o := &outcomes[i]
-		if o.rows, o.err = trinoRows(t, session, s); o.err == nil {
-			o.matches, o.err = trinoMatches(session, s)
-		}
 	}
-	judge(t, samples, outcomes, ieeeOrder)
 }
 
 // trinoRows reads a table. It also reads a few scattered rows, which makes Trino seek.

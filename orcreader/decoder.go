@@ -49,10 +49,10 @@ type Decoder struct {
 // Reset starts on the stripes of f from first up to, but not including, end.
 func (d *Decoder) Reset(f *File, first, end int) {
 	d.file, d.next, d.end, d.left, d.err = f, max(first, 0), min(end, len(f.footer.Stripes)), 0, nil
-	if d.batch.Schema != f.schema && !reflect.DeepEqual(d.batch.Schema, f.schema) {
+	if d.rows == nil || d.rows.Type != f.schema && !reflect.DeepEqual(d.rows.Type, f.schema) {
 		d.root, d.rows, d.rowBytes = newColumn(f.schema, ""), vector.NewColumn(f.schema), 0
 	}
-	d.batch.Schema = f.schema
+	d.rows.Type = f.schema
 	if d.root.id = 0; f.footer.Schema.Kind != schema.Struct {
 		d.root.id = noID
 	}
@@ -108,7 +108,7 @@ func (d *Decoder) readBatch() error {
 		return err
 	}
 	d.left -= int64(n)
-	d.batch.Len, d.batch.Columns = n, append(d.batch.Columns[:0], d.rows.Children...)
+	d.batch = vector.Batch{Schema: d.file.schema, Len: n, Columns: append(d.batch.Columns[:0], d.rows.Children...)}
 	return nil
 }
 
