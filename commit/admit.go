@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"unicode/utf8"
-
-	"orcfan/storage"
 )
 
 // admission is a merge that may go ahead.
@@ -33,7 +31,7 @@ func (t *Table) admit(ctx context.Context, in *intent, book *ledger) (*admission
 	if err != nil {
 		return nil, refuseIfPermanent(err)
 	}
-	if err := t.checkOld(in, root.oldFiles()); err != nil {
+	if err := t.checkOld(in, root); err != nil {
 		return nil, err
 	}
 	a := &admission{root: root, swapped: map[*folder]bool{}}
@@ -78,10 +76,10 @@ func (t *Table) checkLedger(in *intent, book *ledger) error {
 }
 
 // checkOld makes sure that the right files go.
-func (t *Table) checkOld(in *intent, old map[string]storage.Info) error {
-	for _, wanted := range in.Replaces {
-		if _, found := old[wanted.Path]; !found && len(in.Receipt.Files) > 0 {
-			return conflict("%s was removed or changed while it was compacted", t.url(wanted.Path))
+func (t *Table) checkOld(in *intent, root *folder) error {
+	for f := range root.all {
+		if len(f.old) < len(f.wanted) && root.staged {
+			return conflict("a file in %s was removed or changed while it was compacted", t.url(f.path))
 		}
 	}
 	// By inode, because an input may have been reached through a link.
@@ -89,7 +87,7 @@ func (t *Table) checkOld(in *intent, old map[string]storage.Info) error {
 	for _, input := range in.Receipt.Inputs {
 		inputs[[3]int64{int64(input.Inode), input.Bytes, input.Modified.UnixNano()}] = true
 	}
-	for rel, info := range old {
+	for rel, info := range root.oldFiles {
 		if in.Receipt.Mode != Compact && inputs[[3]int64{int64(info.Inode), info.Size, info.ModTime.UnixNano()}] {
 			return refuse("--mode %s would remove %s, which is an input of this job; write to another folder", in.Receipt.Mode, t.url(rel))
 		}

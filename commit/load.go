@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
+	"maps"
 	"slices"
 	"strings"
 
@@ -239,7 +240,7 @@ func (l *Load) rerunOf(ctx context.Context, book *ledger) (*Receipt, error) {
 	if err != nil {
 		return nil, err
 	}
-	old := found.oldFiles()
+	old := maps.Collect(found.oldFiles)
 	for _, file := range receipt.Files {
 		if info, there := old[file.Path]; !there || info.Size != file.Bytes {
 			return nil, nil

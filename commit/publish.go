@@ -95,81 +95,25 @@ func (j *Job) summarize(winners []*Manifest, summary Summary) error {
 	return nil
 }
 
-func (j *Job) tree(rel string) string { return under(under(j.dir, treeDir), rel) }
-
-// gather moves the winners' files into one hidden tree, each with the highest
-// folder that the tree lacks. It returns the name of all that the tree holds.
-func (j *Job) gather(ctx context.Context, winners []*Manifest) (staged []string, err error) {
-	var levels [][][2]string // the moves at one depth need only those above it
-	bringer := map[string]*Manifest{}
-	for _, winner := range winners {
-		for _, file := range slices.Concat(winner.Files, winner.Rejects) {
-			if bringer[file.Path] != nil {
-				return nil, fmt.Errorf("tasks %s and %s both wrote %s", bringer[file.Path].Task, winner.Task, file.Path)
-			}
-			carried := false
-			for depth, rel := range lineage(file.Path) {
-				if by := bringer[rel]; by != nil {
-					carried = by == winner
-					continue
-				}
-				bringer[rel] = winner
-				staged = append(staged, j.tree(rel))
-				if !carried {
-					levels = append(levels, make([][][2]string, max(depth+1-len(levels), 0))...)
-					levels[depth] = append(levels[depth], [2]string{under(under(j.taskDir(winner.Task), dataDir), rel), j.tree(rel)})
-					carried = true
-				}
-			}
-		}
-	}
-	if len(staged) == 0 {
-		return []string{j.tree("")}, j.mkdir(ctx, j.tree(""))
-	}
-	for _, moves := range levels {
-		err := j.each(len(moves), func(i int) error {
-			err := j.rename(ctx, moves[i][0], moves[i][1])
-			if errors.Is(err, fs.ErrNotExist) { // the reply to an earlier try was lost, or the files are
-				if arrived, _ := j.exists(ctx, moves[i][1]); arrived {
-					return nil
-				}
-			}
-			return err
-		})
-		if err != nil {
-			return nil, err
-		}
-	}
-	return staged, nil
-}
-
-// lineage returns "", each folder above rel, and rel.
-func lineage(rel string) []string {
-	names := []string{""}
-	for i := range len(rel) {
-		if rel[i] == '/' {
-			names = append(names, rel[:i])
-		}
-	}
-	if rel != "" {
-		names = append(names, rel)
-	}
-	return names
-}
-
 // errBeaten says that the table's folder came to be while the job tried to make it.
 var errBeaten = errors.New("the table exists")
 
 // publishWhole makes a new table by one rename, with its receipt and markers inside.
 func (j *Job) publishWhole(ctx context.Context, staged []string) (*Receipt, error) {
 	t, receipt := j.table, j.intent.Receipt
-	root := treeOf(&j.intent, receipt.Files)
-	receipt.Seq, receipt.Commit, receipt.Added = 1, Rename, root.added()
+	receipt.Seq, receipt.Commit = 1, Rename
+	for _, file := range receipt.Files {
+		if folder := file.Folder(); folder != "" {
+			receipt.Added = append(receipt.Added, folder)
+		}
+	}
+	slices.Sort(receipt.Added)
+	receipt.Added = slices.Compact(receipt.Added)
 
 	work := j.tree(storage.WorkDir)
 	extras := []string{under(work, receiptName(receipt.Seq, receipt.JobID)), under(work, ledgerFile)}
 	for _, folder := range j.intent.markerFolders() {
-		if !j.intent.NoMarker && (folder == "" || root.find(folder).staged) {
+		if !j.intent.NoMarker && slices.Contains(staged, folder) {
 			extras = append(extras, j.tree(under(folder, Marker)))
 		}
 	}
@@ -189,7 +133,7 @@ func (j *Job) publishWhole(ctx context.Context, staged []string) (*Receipt, erro
 		})
 	}
 	if err == nil {
-		err = j.sync(ctx, slices.Concat(staged, extras, []string{work, under(work, receiptsDir)})...)
+		err = j.syncTree(ctx, staged, append([]string{work, under(work, receiptsDir)}, extras...)...)
 	}
 	beaten := false
 	if err == nil {
@@ -235,7 +179,7 @@ func (j *Job) merge(ctx context.Context, staged []string, check func(context.Con
 	intentName := under(j.dir, intentFile)
 	err := j.save(ctx, intentName, &j.intent)
 	if err == nil {
-		err = j.sync(ctx, append(staged, intentName, j.dir, j.slot())...)
+		err = j.syncTree(ctx, staged, intentName, j.dir, j.slot())
 	}
 	if err != nil {
 		return nil, j.fenced(err)
@@ -313,6 +257,7 @@ func (j *Job) outcome(ctx context.Context, cause error) (*Receipt, error) {
 		return nil, t.unfinished(id, err)
 	}
 	if job := book.last(func(job *entry) bool { return job.id == id }); job != nil {
+		j.intent = intent{} // it is as large as the receipt
 		receipt, err := t.receipt(ctx, job)
 		if err != nil {
 			return nil, t.unfinished(id, err)

@@ -97,14 +97,15 @@ func (f *folder) holdsOld() bool {
 	return len(f.old) > 0 || slices.ContainsFunc(f.subs, (*folder).holdsOld)
 }
 
-func (f *folder) oldFiles() map[string]storage.Info {
-	old := map[string]storage.Info{}
+// oldFiles yields each file that goes, with its path.
+func (f *folder) oldFiles(yield func(string, storage.Info) bool) {
 	for f := range f.all {
 		for _, info := range f.old {
-			old[under(f.path, info.Name)] = info
+			if !yield(under(f.path, info.Name), info) {
+				return
+			}
 		}
 	}
-	return old
 }
 
 // added returns the new folders, other than the table's own, that get files.
@@ -203,6 +204,17 @@ func (t *Table) inTheWay(rel string) error {
 // jobInName finds the id of the job that wrote a file.
 var jobInName = regexp.MustCompile(`\d{8}T\d{6}-[0-9a-f]{12}`)
 
+// rowCounts is the part of a Receipt that gives each file's rows.
+type rowCounts struct {
+	Version int
+	Files   []struct {
+		Path string
+		Rows int64
+	}
+}
+
+func (r *rowCounts) formatVersion() int { return r.Version }
+
 // replacedIn describes what goes from each folder. It reads the receipts of
 // only the jobs whose files go.
 func (t *Table) replacedIn(ctx context.Context, root *folder, book *ledger) ([]Replaced, error) {
@@ -217,15 +229,16 @@ func (t *Table) replacedIn(ctx context.Context, root *folder, book *ledger) ([]R
 		}
 	}
 	jobs := slices.DeleteFunc(slices.Clone(book.jobs), func(job *entry) bool { return !writers[job.id] })
-	receipts := make([]*Receipt, len(jobs))
-	err := t.each(len(jobs), func(i int) (err error) {
-		receipts[i], err = t.doneBy(ctx, jobs[i])
-		return err
-	})
-	if err != nil || len(folders) == 0 {
-		return nil, err
+	known := map[string]int64{}
+	for _, job := range jobs { // one at a time, since each can list 100,000 files
+		var listed rowCounts
+		if err := unlessMissing(t.load(ctx, t.work(receiptName(job.seq, job.id)), &listed)); err != nil {
+			return nil, err
+		}
+		for _, file := range listed.Files {
+			known[file.Path] = file.Rows
+		}
 	}
-	known := Live(receipts)
 	replaced := make([]Replaced, len(folders))
 	return replaced, t.each(len(folders), func(i int) error {
 		f := folders[i]
@@ -248,9 +261,9 @@ func (t *Table) replacedIn(ctx context.Context, root *folder, book *ledger) ([]R
 	})
 }
 
-func (t *Table) rowsOf(ctx context.Context, rel string, known map[string]File) (rows int64, counted bool) {
-	if file, found := known[rel]; found || t.CountRows == nil {
-		return file.Rows, found
+func (t *Table) rowsOf(ctx context.Context, rel string, known map[string]int64) (rows int64, counted bool) {
+	if rows, found := known[rel]; found || t.CountRows == nil {
+		return rows, found
 	}
 	rows, err := t.CountRows(ctx, t.at(rel))
 	return rows, err == nil // a damaged file is a good reason to overwrite
