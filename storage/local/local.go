@@ -4,6 +4,7 @@ package local
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path"
@@ -131,7 +132,11 @@ func (d disk) Trash(ctx context.Context, name, _ string) (string, error) {
 }
 
 func (disk) CheckFolder(ctx context.Context, dir string) error {
-	return do(ctx, "write to", dir, func() error { return unix.Access(dir, unix.W_OK|unix.X_OK) })
+	err := do(ctx, "write to", dir, func() error { return unix.Access(dir, unix.W_OK|unix.X_OK) })
+	if errors.Is(err, fs.ErrPermission) {
+		return fmt.Errorf("%w; give this user write permission on the folder, or run as its owner", err)
+	}
+	return err
 }
 
 func (disk) Chmod(ctx context.Context, name string, mode fs.FileMode) error {
