@@ -123,7 +123,7 @@ func (a *Attempt) Create(ctx context.Context, path, output string) (*Writer, err
 
 // CreateRejects starts a file of rejected rows, which only its owner can read.
 func (a *Attempt) CreateRejects(ctx context.Context, name string) (*Writer, error) {
-	if !visible(strings.TrimPrefix(name, "_")) {
+	if !fs.ValidPath(name) || name == "." {
 		return nil, storage.Permanent(fmt.Errorf("%q cannot name a file of rejected rows", name))
 	}
 	w, err := a.create(ctx, File{Path: under(rejectsOf(a.stage.ID()), name)}, &a.manifest.Rejects)

@@ -10,6 +10,9 @@ const (
 
 	leastPerSlot = 20 << 20
 	mostPerSlot  = 200 << 20 // past this, more memory buys no speed
+	// smallExchange keeps small jobs off the disk. Beyond it, a file that stays
+	// in the system's cache is no slower than fresh memory.
+	smallExchange = 64 << 20
 )
 
 // budget divides a job's memory. All but Workers and Exchange are for each
@@ -41,7 +44,7 @@ func newBudget(memory Size, workers int, mode speculative.Mode) budget {
 	perSlot := min(usable/slots(), mostPerSlot)
 	return budget{
 		Workers:  workers,
-		Exchange: usable - slots()*perSlot,
+		Exchange: min(usable-slots()*perSlot, max(smallExchange, int(memory-DefaultMemory))),
 		Batch:    min(perSlot/24, 4<<20),
 		Stream:   perSlot / 6,
 		Pile:     perSlot * 2 / 5,

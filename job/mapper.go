@@ -81,5 +81,5 @@ func (c *collector) write(output string, record arrow.Record) error {
 		return storage.Permanent(r.blame(fmt.Errorf("the Mapper wrote a bad key in column %s: %w", column, reason)))
 	}
 	c.rows += int64(len(r.rows))
-	return c.pileUp(r, b, nil)
+	return c.send(r, b, nil)
 }

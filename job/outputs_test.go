@@ -92,3 +92,11 @@ func TestAMapperThatGoesWrongFailsTheJob(t *testing.T) {
 		}, words)
 	}
 }
+
+func TestRejectedRowsKeepTheirFolders(t *testing.T) {
+	w := newWorld(t)
+	w.input("/in/dt=1/a.csv", "id,n\n1,1\nx,2\n")
+	w.input("/in/dt=2/a.csv", "id,n\ny,3\n")
+	result := w.run(job.Spec{Inputs: []string{"/in"}, Schema: "id int, n int", BadRows: "reject"})
+	w.same("rejects", w.rows("/out/_rejected/"+result.JobID), folders{"dt=1": {"id,n", "x,2"}, "dt=2": {"id,n", "y,3"}})
+}

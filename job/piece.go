@@ -24,3 +24,6 @@ func pieceKey(output, outputs int, folder string) string {
 func parsePieceKey(key string) (output int, folder string) {
 	return int(key[1])<<8 | int(key[2]), key[3:]
 }
+
+// laneOf returns one of the lanes for a key. Those of one output rise with its keys.
+func laneOf(key string, outputs int) int { return int(key[0]) * outputs % 256 * lanes / 256 }

@@ -3,74 +3,61 @@ package job
 import (
 	"encoding/binary"
 	"iter"
-	"slices"
-	"strings"
 
+	"orcfan/internal/spill"
 	"orcfan/vector"
 )
 
-// pile holds a split task's rows by folder, in wire form, in one buffer. Each
-// folder's rows are a chain of links: the next link's place, a length, the rows.
+// pile holds rows in wire form, as any number of chains in one buffer. A link
+// of a chain is the next link's place, a length, and some rows.
 type pile struct {
 	buffer []byte
 	limit  int
-	heaps  []*folderHeap // those that have rows
+	mapped int // how much of the buffer has been made resident
 	packer vector.Packer
-	parts  [][]byte // scratch for the links of one piece
 }
 
 const linkHeader = 8
 
-// folderHeap is the rows of one folder in a pile.
-type folderHeap struct {
-	key         string // of its pieces
-	size        int
-	first, last int
-}
+// chain is some rows in a pile. The zero value has none.
+type chain struct{ size, first, last int }
 
 // full reports whether the pile should be emptied before more is added.
 func (p *pile) full() bool { return len(p.buffer) >= p.limit }
 
-func (p *pile) add(h *folderHeap, columns []*vector.Column, rows []int32) {
+func (p *pile) add(c *chain, columns []*vector.Column, rows []int32) {
 	if p.buffer == nil {
 		p.buffer = make([]byte, 0, p.limit+4*linkSize)
 	}
 	at := len(p.buffer)
+	if at+linkSize > p.mapped {
+		ahead := min(at+2*linkSize, cap(p.buffer))
+		spill.Prefault(p.buffer[min(p.mapped, ahead):ahead])
+		p.mapped = ahead
+	}
 	p.buffer = p.packer.Append(append(p.buffer, make([]byte, linkHeader)...), columns, rows)
 	size := len(p.buffer) - at - linkHeader
 	binary.LittleEndian.PutUint32(p.buffer[at+4:], uint32(size))
-	if h.size == 0 {
-		h.first = at
-		p.heaps = append(p.heaps, h)
+	if c.size == 0 {
+		c.first = at
 	} else {
-		binary.LittleEndian.PutUint32(p.buffer[h.last:], uint32(at))
+		binary.LittleEndian.PutUint32(p.buffer[c.last:], uint32(at))
 	}
-	h.last = at
-	h.size += size
+	c.last = at
+	c.size += size
 }
 
-// sorted returns the heaps in the order of their keys.
-func (p *pile) sorted() []*folderHeap {
-	slices.SortFunc(p.heaps, func(a, b *folderHeap) int { return strings.Compare(a.key, b.key) })
-	return p.heaps
-}
-
-// links returns a heap's rows in the order that they were added.
-func (p *pile) links(h *folderHeap) iter.Seq[[]byte] {
+// links returns a chain's rows in the order that they were added.
+func (p *pile) links(c chain) iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
-		for at := h.first; ; at = int(binary.LittleEndian.Uint32(p.buffer[at:])) {
+		for at := c.first; c.size > 0; at = int(binary.LittleEndian.Uint32(p.buffer[at:])) {
 			size := binary.LittleEndian.Uint32(p.buffer[at+4:])
-			if !yield(p.buffer[at+linkHeader:][:size]) || at == h.last {
+			if !yield(p.buffer[at+linkHeader:][:size]) || at == c.last {
 				return
 			}
 		}
 	}
 }
 
-func (p *pile) reset() {
-	for _, h := range p.heaps {
-		h.size = 0
-	}
-	clear(p.heaps)
-	p.buffer, p.heaps = p.buffer[:0], p.heaps[:0]
-}
+// reset makes all chains void.
+func (p *pile) reset() { p.buffer = p.buffer[:0] }

@@ -89,8 +89,11 @@ func (d *destination) untilSettled(ctx context.Context, try func(context.Context
 			return nil, err
 		}
 		result, err := try(ctx)
-		if !errors.Is(err, commit.ErrConflict) || errors.Is(err, commit.ErrUnfinished) || restarts == maxRestarts || d.readsStream {
+		if !errors.Is(err, commit.ErrConflict) || errors.Is(err, commit.ErrUnfinished) {
 			return result, err
+		}
+		if restarts == maxRestarts || d.readsStream {
+			return nil, fmt.Errorf("%w; run the job again", err)
 		}
 		d.Progress.note(fmt.Sprintf("%v; starting again", err))
 	}

@@ -35,7 +35,7 @@ type event struct {
 func events(r *rand.Rand, n int) []event {
 	all := make([]event, n)
 	for i := range all {
-		key := r.IntN(1 + r.IntN(40))
+		key := r.IntN(1 + r.IntN(300))
 		if i/(n/5+1)%2 == 0 && r.IntN(10) > 0 {
 			key = 0
 		}

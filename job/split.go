@@ -2,7 +2,6 @@ package job
 
 import (
 	"context"
-	"slices"
 
 	"orcfan/internal/exchange"
 	"orcfan/internal/input"
@@ -10,21 +9,16 @@ import (
 	"orcfan/vector"
 )
 
-// splitter is the split task. It reads a split, piles its rows up by folder,
-// and hands each folder's rows on as pieces.
+// splitter is the split task. It reads a split, and decides where each row goes.
 type splitter struct {
-	*worker
+	*cutter
 	reader  *input.Reader
 	routers []*router // of the plan's tables
-	pile    pile
-	rejects [2]folderHeap
 	taken   []bool
 
 	// Of the attempt in hand:
-	ctx     context.Context
-	sink    exchange.Sink
-	advance advance
-	tally   tally
+	tally     tally
+	rejectIDs map[string]int32 // of the folders of rejected rows
 }
 
 // split runs an attempt of a split task.
@@ -37,20 +31,19 @@ func (w *worker) split(ctx context.Context, split *input.Split, sink exchange.Si
 		w.splitter = s
 	}
 	s := w.splitter
-	s.ctx, s.sink, s.advance, s.tally = ctx, sink, advance, tally{Routed: make([]int64, len(w.tables))}
-	s.pile.reset()
-	w.resetEncoders()
+	s.begin(ctx, sink, advance)
+	s.tally, s.rejectIDs = tally{Routed: make([]int64, len(w.tables))}, map[string]int32{}
 	for _, r := range s.routers {
-		r.reset()
+		r.keyer.Reset()
 	}
 	if err := s.reader.Read(ctx, split, s.take); err != nil {
 		return tally{}, err
 	}
-	return s.tally, s.emptyPile()
+	return s.tally, s.cut()
 }
 
 func newSplitter(w *worker) (*splitter, error) {
-	s := &splitter{worker: w, reader: w.source.NewReader(), pile: pile{limit: w.budget.Pile}}
+	s := &splitter{cutter: newCutter(w), reader: w.source.NewReader()}
 	s.reader.BatchBytes = w.budget.Batch
 	for _, o := range w.tables {
 		r, err := newRouter(o)
@@ -58,9 +51,6 @@ func newSplitter(w *worker) (*splitter, error) {
 			return nil, err
 		}
 		s.routers = append(s.routers, r)
-	}
-	for i, o := range w.outputs[len(w.tables):] {
-		s.rejects[i].key = pieceKey(o.number, len(w.outputs), "")
 	}
 	return s, nil
 }
@@ -104,7 +94,7 @@ func (s *splitter) fanOut(rows *input.Rows) error {
 		if len(bad) > 0 {
 			r.drop(isBad)
 		}
-		if err := s.pileUp(r, rows.Batch, rows.Lines); err != nil {
+		if err := s.send(r, rows.Batch, rows.Lines); err != nil {
 			return err
 		}
 	}
@@ -145,104 +135,38 @@ func (s *splitter) reject(bad []input.BadRow) error {
 	if s.BadRows == skipBadRows {
 		return nil
 	}
+	// They keep the name=value folders of their files, which hold columns that their text lacks.
+	outputs, ids := s.outputs[len(s.tables):], make([]int32, len(bad))
+	for i, row := range bad {
+		if _, known := s.rejectIDs[row.Folder]; !known {
+			s.rejectIDs[row.Folder] = int32(len(s.rejectIDs))
+			for _, o := range outputs {
+				s.addFolder(o, row.Folder)
+			}
+		}
+		ids[i] = s.rejectIDs[row.Folder]
+	}
 	for i, lines := range rejectLines(bad) {
-		if err := s.addToPile(&s.rejects[i], []*vector.Column{lines}, countTo(nil, len(bad)), len(bad)); err != nil {
+		if err := s.add(outputs[i], []*vector.Column{lines}, s.every.first(len(bad)), ids); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// pileUp adds the rows that a router has routed to the pile.
-func (s *splitter) pileUp(r *router, b *vector.Batch, lines *vector.Column) error {
+// send hands the rows that a router has routed to the cutter.
+func (s *splitter) send(r *router, b *vector.Batch, lines *vector.Column) error {
+	for id := len(s.shelves[r.number].folders); id < r.keyer.Len(); id++ {
+		if key := s.addFolder(r.output, r.keyer.Folder(int32(id))); s.keys.add(key) > s.MaxKeys {
+			return r.blame(tooManyKeys(s.MaxKeys, r.keyer.MostVaried()))
+		}
+	}
 	s.tally.Routed[r.number] += int64(len(r.rows))
-	columns, size := make([]*vector.Column, len(r.columns)), 1
+	columns := make([]*vector.Column, len(r.columns), len(r.columns)+1)
 	for i, column := range r.columns {
 		if columns[i] = lines; column != lineColumn {
 			columns[i] = b.Columns[column]
 		}
-		size += columns[i].Size()
 	}
-	rowsPerLink := r.linkSize()*b.Len/size + 1
-	r.heaps = append(r.heaps, make([]*folderHeap, r.keyer.Len()-len(r.heaps))...)
-	for id, rows := range r.groups() {
-		if r.heaps[id] == nil {
-			r.heaps[id] = &folderHeap{key: pieceKey(r.number, len(s.outputs), r.keyer.Folder(id))}
-			if s.keys.add(r.heaps[id].key) > s.MaxKeys {
-				return r.blame(tooManyKeys(s.MaxKeys, r.keyer.MostVaried()))
-			}
-		}
-		if err := s.addToPile(r.heaps[id], columns, rows, rowsPerLink); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (s *splitter) addToPile(h *folderHeap, columns []*vector.Column, rows []int32, rowsPerLink int) error {
-	for link := range slices.Chunk(rows, rowsPerLink) {
-		if s.pile.full() {
-			if err := s.emptyPile(); err != nil {
-				return err
-			}
-		}
-		s.pile.add(h, columns, link)
-	}
-	return nil
-}
-
-// emptyPile hands on all that the pile holds. A key with many rows is encoded
-// here, so that even one hot key uses every core, and travels compressed.
-func (s *splitter) emptyPile() error {
-	defer s.pile.reset()
-	for _, h := range s.pile.sorted() {
-		number, _ := parsePieceKey(h.key)
-		put := s.putRows
-		if o := s.outputs[number]; h.size >= s.budget.HotKey && len(o.SortBy) == 0 {
-			put = s.putStripes
-		}
-		if err := put(s.outputs[number], h); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (s *splitter) putRows(_ *output, h *folderHeap) error {
-	parts, size := append(s.pile.parts[:0], []byte{pieceOfRows}), 0
-	for link := range s.pile.links(h) {
-		if size >= linkSize {
-			if err := s.sink.Put(h.key, parts...); err != nil {
-				return err
-			}
-			parts, size = parts[:1], 0
-		}
-		parts, size = append(parts, link), size+len(link)
-	}
-	s.pile.parts = parts
-	return s.sink.Put(h.key, parts...)
-}
-
-func (s *splitter) putStripes(o *output, h *folderHeap) error {
-	e, err := s.encoderOf(o)
-	if err != nil {
-		return err
-	}
-	put := func(stripe []byte) error { return s.sink.Put(h.key, []byte{pieceOfStripe}, stripe) }
-	encode := func(b *vector.Batch) error {
-		if s.ctx.Err() != nil {
-			return context.Cause(s.ctx)
-		}
-		s.advance(0, 0)
-		return e.Append(b, put)
-	}
-	for link := range s.pile.links(h) {
-		if err := e.unpack(link, o.linkSize(), encode); err != nil {
-			return err
-		}
-	}
-	if err := e.drain(encode); err != nil {
-		return err
-	}
-	return e.Flush(put)
+	return s.add(r.output, columns, r.rows, r.ids)
 }

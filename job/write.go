@@ -103,7 +103,7 @@ func (f *filer) switchTo(o *output) (err error) {
 	}
 	create := func(ctx context.Context, name string) (hdfsout.File, error) {
 		if o.rejects {
-			return asFile(f.attempt.CreateRejects(ctx, o.Name+o.format.Suffix()))
+			return asFile(f.attempt.CreateRejects(ctx, path.Join(path.Dir(name), o.Name+o.format.Suffix())))
 		}
 		return asFile(f.attempt.Create(ctx, name, o.Name))
 	}

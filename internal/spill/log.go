@@ -7,7 +7,7 @@ import (
 	"sync/atomic"
 )
 
-const blockSize = 1 << 20
+const blockSize = 256 << 10
 
 // Budget is memory that several logs share.
 type Budget struct{ free atomic.Int64 }
@@ -57,6 +57,7 @@ func (l *Log) Append(parts ...[]byte) error {
 			}
 			if l.tail == nil {
 				l.tail = make([]byte, 0, blockSize)
+				Prefault(l.tail[:blockSize])
 			}
 			n := min(len(p), blockSize-len(l.tail))
 			l.tail, p = append(l.tail, p[:n]...), p[n:]

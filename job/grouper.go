@@ -1,0 +1,66 @@
+package job
+
+import (
+	"iter"
+	"slices"
+)
+
+// grouper is a counting sort of rows by their folders' ids. Its cost does not
+// grow with folders that the rows lack.
+type grouper struct {
+	seen    []int32 // ids
+	ends    []int32 // by id; zero for those not in seen
+	grouped []int32
+}
+
+// sort groups rows by their ids, which are below limit. The groups come in the
+// given order, or else in that of their first rows.
+func (g *grouper) sort(rows, ids []int32, limit int, order func(a, b int32) int) {
+	for _, id := range g.seen {
+		g.ends[id] = 0
+	}
+	g.ends = append(g.ends, make([]int32, max(limit-len(g.ends), 0))...)
+	ends, seen := g.ends, g.seen[:0]
+	for _, id := range ids {
+		if ends[id] == 0 {
+			seen = append(seen, id)
+		}
+		ends[id]++
+	}
+	if order != nil {
+		slices.SortFunc(seen, order)
+	}
+	start := int32(0)
+	for _, id := range seen {
+		start, ends[id] = start+ends[id], start
+	}
+	grouped := slices.Grow(g.grouped[:0], len(ids))[:len(ids)]
+	for i, id := range ids {
+		grouped[ends[id]] = rows[i]
+		ends[id]++
+	}
+	g.seen, g.grouped = seen, grouped
+}
+
+// groups returns each id of the last sort, with its rows in their order.
+func (g *grouper) groups() iter.Seq2[int32, []int32] {
+	return func(yield func(int32, []int32) bool) {
+		start := int32(0)
+		for _, id := range g.seen {
+			if !yield(id, g.grouped[start:g.ends[id]]) {
+				return
+			}
+			start = g.ends[id]
+		}
+	}
+}
+
+// counting is the numbers 0, 1, 2...
+type counting []int32
+
+func (c *counting) first(n int) []int32 {
+	for len(*c) < n {
+		*c = append(*c, int32(len(*c)))
+	}
+	return (*c)[:n]
+}
