@@ -48,7 +48,7 @@ func printCompletion(c *cli.Context) error {
 	case "bash":
 		script = bashCompletion(c.App)
 	case "zsh":
-		script = "autoload -U +X bashcompinit && bashcompinit\n" + bashCompletion(c.App)
+		script = zshCompletion(c.App)
 	case "fish":
 		script = fishCompletion(c.App)
 	default:
@@ -58,27 +58,45 @@ func printCompletion(c *cli.Context) error {
 	return err
 }
 
-// bashCompletion lists every word in the script itself, so that pressing Tab runs nothing.
-func bashCompletion(app *cli.App) string {
+// chooseWords is shell code that sets $offer from $command, $previous and $word.
+// It lists every word itself, so that pressing Tab runs nothing.
+func chooseWords(app *cli.App) string {
 	var commands []string
 	var cases strings.Builder
 	for _, name := range slices.Sorted(maps.Keys(choices)) {
-		fmt.Fprintf(&cases, "    *\\ --%s\\ *) words='%s' ;;\n", name, choices[name])
+		fmt.Fprintf(&cases, "    *\\ --%s\\ *) offer='%s' ;;\n", name, choices[name])
 	}
 	for _, command := range app.VisibleCommands() {
 		commands = append(commands, command.Name)
-		fmt.Fprintf(&cases, "    %s\\ *\\ -*) words='%s' ;;\n", command.Name, strings.Join(flagNames(command), " "))
+		fmt.Fprintf(&cases, "    %s\\ *\\ -*) offer='%s' ;;\n", command.Name, strings.Join(flagNames(command), " "))
 	}
-	return fmt.Sprintf(`_orcfan() {
-  local words='' word=${COMP_WORDS[COMP_CWORD]}
-  case "${COMP_WORDS[1]} ${COMP_WORDS[COMP_CWORD-1]} $word" in
-%s    completion\ *) words='bash zsh fish' ;;
+	return fmt.Sprintf(`  case "$command $previous $word" in
+    \ *) offer='%s' ;;
+%s    completion\ *) offer='bash zsh fish' ;;
   esac
-  if [ "$COMP_CWORD" = 1 ]; then words='%s'; fi
-  COMPREPLY=($(compgen -W "$words" -- "$word"))
+`, strings.Join(commands, " "), cases.String())
+}
+
+func bashCompletion(app *cli.App) string {
+	return `_orcfan() {
+  local offer='' command='' previous=${COMP_WORDS[COMP_CWORD-1]} word=${COMP_WORDS[COMP_CWORD]}
+  if ((COMP_CWORD > 1)); then command=${COMP_WORDS[1]}; fi
+` + chooseWords(app) + `  COMPREPLY=($(compgen -W "$offer" -- "$word"))
 }
 complete -o default -F _orcfan orcfan
-`, cases.String(), strings.Join(commands, " "))
+`
+}
+
+// zshCompletion works both when it is sourced and as a file called _orcfan on $fpath.
+func zshCompletion(app *cli.App) string {
+	return `#compdef orcfan
+_orcfan() {
+  local offer='' command='' previous=${words[CURRENT-1]} word=${words[CURRENT]}
+  if ((CURRENT > 2)); then command=${words[2]}; fi
+` + chooseWords(app) + `  if [[ -n $offer ]]; then compadd -- ${=offer}; else _files; fi
+}
+if [[ $funcstack[1] == _orcfan ]]; then _orcfan; else compdef _orcfan orcfan; fi
+`
 }
 
 func fishCompletion(app *cli.App) string {

@@ -51,7 +51,7 @@ func writeReport(out io.Writer, report *verify.Report) error {
 		fmt.Fprintf(w, "foreign    %s: whole, and in no receipt\n", name)
 	}
 	for _, name := range report.Unchecked {
-		fmt.Fprintf(w, "unchecked  %s: not ORC, and in no receipt\n", name)
+		fmt.Fprintf(w, "unchecked  %s: in no receipt, and not ORC that orcfan decodes\n", name)
 	}
 	for _, name := range report.Dropped {
 		fmt.Fprintf(w, "dropped    %s: the whole partition is gone\n", name)

@@ -2,7 +2,9 @@ package table
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"path"
 	"regexp"
@@ -34,7 +36,7 @@ var markers = map[string]string{
 func markerNames() []string { return slices.Sorted(maps.Keys(markers)) }
 
 var acidFolder = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(base_-?\d{7,}|(delete_)?delta_\d+_\d+(_\d+)?)(_v\d+)?$`)
+	return regexp.MustCompile(`^(base_-?\d{7,}|(delete_)?delta_\d{7,}_\d{7,}(_\d+)?)(_v\d+)?$`)
 })
 
 // bucketFile matches the names that Spark, Trino and Presto give to a bucket's
@@ -74,6 +76,9 @@ func holdsIceberg(ctx context.Context, fsys storage.FS, dir string, metadata sto
 		return false, nil
 	}
 	entries, err := list(ctx, fsys, path.Join(dir, metadata.Name))
+	if errors.Is(err, fs.ErrPermission) { // whoever may write to a table may read its metadata
+		return false, nil
+	}
 	return slices.ContainsFunc(entries, func(entry storage.Info) bool {
 		return strings.Contains(entry.Name, ".metadata.json") || entry.Name == "version-hint.text"
 	}), err

@@ -29,6 +29,18 @@ const (
 type sampler struct {
 	*Table
 	guide []string // the path of a file that the latest receipt names
+	// unread is why some folder or file could not be looked at. That matters
+	// only if nothing else describes the table: the job may never touch it.
+	unread error
+}
+
+// passOver keeps an error of the storage's in unread, and returns any other.
+func (s *sampler) passOver(ctx context.Context, err error) error {
+	if errors.As(err, new(*fs.PathError)) && ctx.Err() == nil {
+		s.unread = err
+		return nil
+	}
+	return err
 }
 
 // descend samples up to want partitions in or below a folder, and reports whether it holds data.
@@ -65,7 +77,7 @@ func (s *sampler) visit(ctx context.Context, levels []string, entries []storage.
 	return s.sampleFolders(ctx, levels, others, want)
 }
 
-// sortEntries parts visible entries into NAME=VALUE folders, other folders and files with bytes.
+// sortEntries parts visible entries into NAME=VALUE folders, other folders and closed files with bytes.
 func sortEntries(entries []storage.Info) (keyed, others, files []storage.Info) {
 	for _, entry := range entries {
 		switch _, _, isKeyed := hivepath.Split(entry.Name); {
@@ -74,7 +86,7 @@ func sortEntries(entries []storage.Info) (keyed, others, files []storage.Info) {
 			keyed = append(keyed, entry)
 		case entry.IsDir():
 			others = append(others, entry)
-		case entry.Size > 0:
+		case entry.Size > 0 && !entry.BeingWritten:
 			files = append(files, entry)
 		}
 	}
@@ -87,9 +99,6 @@ func (s *sampler) sampleFolders(ctx context.Context, levels []string, folders []
 	if len(folders) == 0 {
 		return false, nil
 	}
-	if len(s.seen) == len(levels) {
-		s.seen = append(s.seen, nil)
-	}
 	for _, folder := range folders {
 		s.seen[len(levels)] = append(s.seen[len(levels)], folder.Name)
 	}
@@ -101,7 +110,7 @@ func (s *sampler) sampleFolders(ctx context.Context, levels []string, folders []
 		}
 		tried[folder.Name] = true
 		hasData, err := s.descend(ctx, append(slices.Clip(levels), folder.Name), folder, max(1, want/len(folders)))
-		if err != nil {
+		if err != nil && (!errors.Is(err, fs.ErrPermission) || s.passOver(ctx, err) != nil) {
 			return false, err
 		}
 		if hasData {
@@ -120,7 +129,7 @@ func (s *sampler) sampleFiles(ctx context.Context, levels []string, files []stor
 	slices.SortStableFunc(files, newestFirst)
 	for _, file := range files[:min(len(files), sampledFiles)] {
 		format, columns, err := readHead(ctx, s.fs, path.Join(s.dir, path.Join(levels...), file.Name))
-		if err != nil {
+		if err := s.passOver(ctx, err); err != nil {
 			return err
 		}
 		if s.Format == "" || format == ORC { // one stray file does not make an ORC table text

@@ -128,14 +128,15 @@ type spellings struct {
 	// literal is set where 007 and 7 are two keys, and only escapes can differ.
 	literal   bool
 	byMeaning map[string]string
-	// Folders that show a habit: a number with zeros in front, the shortest
-	// number without, and a day in each layout.
-	padded, shortest string
-	byDayLayout      map[string]string
+	// Folders that show a habit: a number with zeros in front, a number of
+	// each width, and a day in each layout.
+	padded      string
+	byWidth     map[int]string
+	byDayLayout map[string]string
 }
 
 func (t *Table) spellingsAt(level int, key Key, folders []string) *spellings {
-	s := &spellings{key: key, byMeaning: map[string]string{}, byDayLayout: map[string]string{}}
+	s := &spellings{key: key, byMeaning: map[string]string{}, byWidth: map[int]string{}, byDayLayout: map[string]string{}}
 	if own := t.Keys[level]; !key.Fixed && key.Type != nil && key.Type.Kind.IsText() {
 		s.literal = own.Type != nil && own.Type.Kind.IsText() && !own.Fixed || slices.ContainsFunc(folders, s.isWord)
 	}
@@ -144,10 +145,11 @@ func (t *Table) spellingsAt(level int, key Key, folders []string) *spellings {
 		s.byMeaning[s.identity(value)] = folder
 		if _, layout := parseDay(value); layout != "" {
 			s.byDayLayout[layout] = folder
-		} else if isPadded(value) {
+		} else if isDigits(value) {
+			s.byWidth[len(value)] = folder
+		}
+		if isPadded(value) {
 			s.padded = folder
-		} else if isDigits(value) && (s.shortest == "" || len(folder) < len(s.shortest)) {
-			s.shortest = folder
 		}
 	}
 	return s
@@ -181,10 +183,10 @@ func (s *spellings) clash(folder string) string {
 				return other
 			}
 		}
-	case isDigits(value) && len(folder) < len(s.padded) && len(s.shortest) != len(folder):
+	case isDigits(value) && len(folder) < len(s.padded) && len(s.byWidth) == 1:
 		return s.padded
-	case isPadded(value) && s.padded == "" && len(s.shortest) < len(folder):
-		return s.shortest
+	case isPadded(value) && len(value) == 2 && s.padded == "": // an hour, a day or a month
+		return s.byWidth[1]
 	}
 	return ""
 }

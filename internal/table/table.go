@@ -25,15 +25,15 @@ type Table struct {
 
 	fs       storage.FS
 	dir      string
-	recorded bool       // a receipt vouches for the Shape
-	seen     [][]string // names of folders met while sampling, by level
+	recorded bool             // a receipt vouches for the Shape
+	seen     map[int][]string // names of folders met while sampling, by level
 }
 
 // Describe looks at the table in root, or in the subfolder of one of root's
 // named outputs. The folder need not exist. It refuses a table that another
 // system manages, since files put there behind its back are lost or misread.
 func Describe(ctx context.Context, fsys storage.FS, root, folder string) (*Table, error) {
-	t := &Table{fs: fsys, dir: path.Join(root, folder)}
+	t := &Table{fs: fsys, dir: path.Join(root, folder), seen: map[int][]string{}}
 	if err := refuseEnclosing(ctx, fsys, t.dir); err != nil {
 		return nil, err
 	}
@@ -54,8 +54,14 @@ func Describe(ctx context.Context, fsys storage.FS, root, folder string) (*Table
 	if _, err := s.descend(ctx, nil, info, sampledFolders); err != nil {
 		return nil, err
 	}
-	if recorded != nil && t.HasData {
+	switch {
+	case recorded != nil && t.HasData:
 		t.adopt(*recorded)
+	case recorded != nil && s.unread != nil:
+		t.Shape, t.HasData, t.recorded = *recorded, true, true
+	}
+	if s.unread != nil && t.Columns == nil && t.Format != Text {
+		return nil, fmt.Errorf("cannot learn the columns of the table in %s: %w", t.URL(), s.unread)
 	}
 	return t, nil
 }

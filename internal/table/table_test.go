@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"io/fs"
 	"path"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -188,6 +190,7 @@ func TestCheckSpelling(t *testing.T) {
 		{"h=10", "h", "h=08", ""},
 		{"h=07 h=7", "h:int", "h=7", ""},
 		{"h=007 h=bond", "h:string", "h=7", ""},
+		{"h=0123 h=45678", "h:string", "h=99", ""},
 		{"d=20181122", "d:date", "d=2018-11-23", "d=20181122"},
 		{"d=2018-11-22", "d", "d=20181122", "d=2018-11-22"},
 		{"d=2018-11-22", "d:date", "d=2018-11-23", ""},
@@ -223,7 +226,7 @@ func TestCheckReplace(t *testing.T) {
 		"k=2/notes is not an ORC file":    {"k=1/x", "k=2/notes hello"},
 		"docs/cv.txt is not named":        {"docs/cv.txt hello"},
 		"events is a table of its own":    {"events/.orcfan/", "events/part-0.orc"},
-		"ACID":                            {"k=1/x", "k=2/delta_1_1/", "k=3/x", "k=4/x", "k=0/x"},
+		"ACID":                            {"k=1/x", "k=2/delta_0000001_0000001/", "k=3/x", "k=4/x", "k=0/x"},
 	} {
 		found, err := Describe(t.Context(), plant(t, memfs.New(), entries...), "/t", "")
 		if err == nil {
@@ -252,6 +255,29 @@ func TestALargeTableIsProbedNotListed(t *testing.T) {
 	}
 	_, err := Describe(t.Context(), plant(t, fsys, "_delta_log/"), "/t", "")
 	wantError(t, "a large Delta table", err, "Delta Lake")
+}
+
+func TestWhatCannotBeReadIsPassedOver(t *testing.T) {
+	fsys := memfs.New()
+	plant(t, fsys, "k=1/x", "k=2/x", "k=3/x")
+	denying := func(denied ...string) storage.FS {
+		return fsys.With(func(call memfs.Call, apply func() error) error {
+			if slices.Contains(denied, call.Name) {
+				return &fs.PathError{Op: call.Op, Path: call.Name, Err: fs.ErrPermission}
+			}
+			return apply()
+		})
+	}
+	if found := must(Describe(t.Context(), denying("/t/k=3", "/t/k=2/x"), "/t", "")); found.Columns == nil {
+		t.Error("the columns were not found in the one partition that can be read")
+	}
+	_, err := Describe(t.Context(), denying("/t/k=3", "/t/k=2/x", "/t/k=1"), "/t", "")
+	wantError(t, "nothing readable", err, "cannot learn the columns")
+
+	must(0, load(t, fsys, shapeOf("a int, b string", "k:int"), "k=1"))
+	if found := must(Describe(t.Context(), denying("/t/k=3", "/t/k=2", "/t/k=1"), "/t", "")); found.Columns == nil {
+		t.Error("the columns were not taken from the receipt")
+	}
 }
 
 func TestList(t *testing.T) {

@@ -38,28 +38,35 @@ type file struct {
 	isORC    bool
 	checksum commit.Checksum
 	rows     atomic.Int64
-	damage   atomic.Pointer[error]
-	vanished atomic.Bool
+	failure  atomic.Pointer[error] // the first, of any of its tasks
+	// unsupported is set for ORC that orcfan cannot decode, such as LZO.
+	unsupported atomic.Bool
 	// footer is set for a file that is left to be decoded in pieces.
 	footer *orcreader.File
 }
 
 // verdict returns the kind of the file's fault, or "".
 func (f *file) verdict() (kind, detail string) {
-	switch cause := f.damage.Load(); {
-	case f.vanished.Load():
+	var cause error
+	if failure := f.failure.Load(); failure != nil {
+		cause = *failure
+	}
+	switch {
+	case errors.Is(cause, fs.ErrNotExist):
 		return Missing, "it was removed while it was being read"
+	case errors.As(cause, new(*fs.PathError)):
+		return Unreadable, cause.Error()
 	case cause != nil && f.listed != nil && f.info.Size < f.listed.Bytes:
 		return Damaged, fmt.Sprintf("it is cut off at %d of %d bytes", f.info.Size, f.listed.Bytes)
 	case cause != nil:
-		return Damaged, strings.TrimPrefix((*cause).Error(), f.path+": ")
+		return Damaged, strings.TrimPrefix(cause.Error(), f.path+": ")
 	case f.listed == nil:
 		return "", ""
 	case f.info.Size != f.listed.Bytes:
 		return Changed, fmt.Sprintf("it has %d bytes, and its receipt says %d", f.info.Size, f.listed.Bytes)
 	case f.checksum.String() != f.listed.Checksum:
 		return Changed, fmt.Sprintf("its checksum is %s, and its receipt says %s", f.checksum, f.listed.Checksum)
-	case f.rows.Load() != f.listed.Rows:
+	case f.rows.Load() != f.listed.Rows && !f.unsupported.Load():
 		return Changed, fmt.Sprintf("it has %d rows, and its receipt says %d", f.rows.Load(), f.listed.Rows)
 	}
 	return "", ""
@@ -68,12 +75,12 @@ func (f *file) verdict() (kind, detail string) {
 // note keeps an error that is the file's fault, and returns one that stops the check.
 func (f *file) note(err error) error {
 	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		f.vanished.Store(true)
-	case errors.Is(err, orcreader.ErrDamaged) || errors.As(err, new(damage)):
-		f.damage.CompareAndSwap(nil, &err)
-	default:
+	case err == nil || storage.IsPermanent(err):
 		return err
+	case errors.Is(err, orcreader.ErrUnsupported):
+		f.unsupported.Store(true)
+	default:
+		f.failure.CompareAndSwap(nil, &err)
 	}
 	return nil
 }
@@ -91,6 +98,9 @@ func checkFiles(ctx context.Context, fsys storage.FS, root string, files []*file
 	var group *errgroup.Group
 	start := func(f *file, task func(*worker, storage.File) error) {
 		group.Go(func() error {
+			if ctx.Err() != nil {
+				return nil
+			}
 			handle, err := fsys.Open(ctx, path.Join(root, f.path))
 			if err != nil {
 				return f.note(err)
@@ -106,12 +116,12 @@ func checkFiles(ctx context.Context, fsys storage.FS, root string, files []*file
 	group = newGroup()
 	for _, f := range files {
 		if f.info.BeingWritten {
-			f.note(damage{errors.New("its writer has not closed it")})
+			f.note(errors.New("its writer has not closed it"))
 			continue
 		}
 		start(f, func(w *worker, handle storage.File) error { return w.read(ctx, f, handle) })
 	}
-	if err := group.Wait(); err != nil {
+	if err := cmp.Or(group.Wait(), ctx.Err()); err != nil {
 		return err
 	}
 
@@ -123,7 +133,7 @@ func checkFiles(ctx context.Context, fsys storage.FS, root string, files []*file
 			})
 		}
 	}
-	return group.Wait()
+	return cmp.Or(group.Wait(), ctx.Err())
 }
 
 // newGroup has more workers than cores, since some of them wait for the storage.
@@ -190,14 +200,8 @@ func (w *worker) unpack(packed *codec.Codec, content io.ReaderAt, size int64) er
 	if err == nil {
 		_, err = io.Copy(io.Discard, plain)
 	}
-	if err != nil && !errors.As(err, new(*fs.PathError)) { // the storage's errors are no fault of the file's
-		return damage{err}
-	}
 	return err
 }
-
-// damage is a fault of a file that is found without the ORC reader.
-type damage struct{ error }
 
 func (w *worker) decode(ctx context.Context, f *file, footer *orcreader.File, first, end int) error {
 	w.decoder.Reset(footer, first, end)

@@ -27,7 +27,7 @@ type Report struct {
 	Unfinished string `json:"unfinished_commit,omitempty"`
 	// Foreign files are whole, and in no receipt.
 	Foreign []string `json:"foreign"`
-	// Unchecked files are in no receipt, and not ORC.
+	// Unchecked files are in no receipt, and not ORC that orcfan can decode.
 	Unchecked []string `json:"unchecked"`
 	// Dropped partitions are in a receipt, and their folder is gone.
 	Dropped []string `json:"dropped"`
@@ -36,16 +36,17 @@ type Report struct {
 // Fault is a file that is not as it should be.
 type Fault struct {
 	Path string `json:"path"`
-	// Kind is Damaged, Changed or Missing.
+	// Kind is one of the constants below.
 	Kind   string `json:"kind"`
 	Detail string `json:"detail"`
 }
 
 // The kinds of Fault.
 const (
-	Damaged = "damaged" // readers cannot decode it
-	Changed = "changed" // it is not what its receipt describes
-	Missing = "missing" // it is gone from a partition that is still there
+	Damaged    = "damaged"    // readers cannot decode it
+	Changed    = "changed"    // it is not what its receipt describes
+	Unreadable = "unreadable" // the storage does not give its bytes, as when a block is lost
+	Missing    = "missing"    // it is gone from a partition that is still there
 )
 
 // rounds bounds how often Run starts again because jobs commit while it looks.
@@ -234,6 +235,8 @@ func (v *verifier) addFiles(report *Report, files []*file) {
 		case kind != "":
 			report.Faults = append(report.Faults, Fault{name, kind, detail})
 		case f.listed != nil:
+		case f.unsupported.Load():
+			report.Unchecked = append(report.Unchecked, name)
 		case f.isORC || f.info.Size == 0:
 			report.Foreign = append(report.Foreign, name)
 		case holdsORC[outputOf(outputs, f.path)]:
