@@ -1,8 +1,10 @@
 package orcreader
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"slices"
 	"unsafe"
 
 	"github.com/apache/arrow/go/v15/arrow/decimal128"
@@ -156,7 +158,10 @@ func (c *column) read(out *vector.Column, rows int, parentNulls []bool) error {
 		}
 		if count -= countTrue(nulls); len(out.Nulls) > 0 {
 			copy(out.Nulls, nulls)
-			spread(out.Nulls, parentNulls, len(nulls), true)
+			spread(out.Nulls, parentNulls, len(nulls))
+			for row, null := range parentNulls {
+				out.Nulls[row] = one(out.Nulls[row])|one(null) == 1
+			}
 		} else if count < rows {
 			out.Nulls = append(out.Nulls, nulls...)
 		}
@@ -184,14 +189,7 @@ func (c *column) blame(err error) error {
 }
 
 func countTrue(flags []bool) int {
-	n := 0
-	for ; len(flags) >= 8; flags = flags[8:] {
-		n += int(*(*uint64)(unsafe.Pointer(&flags[0])) * 0x0101010101010101 >> 56)
-	}
-	for _, flag := range flags {
-		n += one(flag)
-	}
-	return n
+	return bytes.Count(unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(flags))), len(flags)), []byte{1})
 }
 
 func one(flag bool) int {
@@ -207,6 +205,9 @@ func slotsOf[T vector.Fixed](c *vector.Column) []T {
 	return vector.Values[T](c)
 }
 
+// makeRoom prepares for n bytes that a file promises, as far as a promise can be trusted.
+func makeRoom(b []byte, n int) []byte { return slices.Grow(b, min(n, DefaultBatchBytes)) }
+
 func resize[T any](s []T, n int) []T {
 	if n > cap(s) {
 		return append(s, make([]T, n-len(s))...)
@@ -214,20 +215,12 @@ func resize[T any](s []T, n int) []T {
 	return s[:n]
 }
 
-// spread moves the first count values of slots to the rows that are not null, and fills the others.
-func spread[T vector.Fixed](slots []T, nulls []bool, count int, filler T) {
-	for row := len(slots) - 1; row >= count && count > 0; row-- {
-		// Nulls fall at random, so a branch on them would be guessed wrong.
-		null := one(nulls[row])
-		slots[row] = [2]T{slots[count-1], filler}[null]
-		if count -= 1 - null; count == 0 {
-			slots = slots[:row]
-		}
-	}
-	if count == 0 {
-		for row := range slots {
-			slots[row] = filler
-		}
+// spread moves the first count values of slots to the rows that are not null.
+// The others get any value: nulls fall at random, so a branch on them would be guessed wrong.
+func spread[T vector.Fixed](slots []T, nulls []bool, count int) {
+	for row, last := len(nulls)-1, count-1; row > last && last >= 0; row-- {
+		slots[row] = slots[last]
+		last += one(nulls[row]) - 1
 	}
 }
 
@@ -235,14 +228,14 @@ func spread[T vector.Fixed](slots []T, nulls []bool, count int, filler T) {
 func spreadValues(c *vector.Column, count int) {
 	switch vector.Width(c.Type.Kind) {
 	case 1:
-		spread(slotsOf[int8](c), c.Nulls, count, 0)
+		spread(slotsOf[int8](c), c.Nulls, count)
 	case 2:
-		spread(slotsOf[int16](c), c.Nulls, count, 0)
+		spread(slotsOf[int16](c), c.Nulls, count)
 	case 4:
-		spread(slotsOf[int32](c), c.Nulls, count, 0)
+		spread(slotsOf[int32](c), c.Nulls, count)
 	case 8:
-		spread(slotsOf[int64](c), c.Nulls, count, 0)
+		spread(slotsOf[int64](c), c.Nulls, count)
 	default:
-		spread(slotsOf[decimal128.Num](c), c.Nulls, count, decimal128.Num{})
+		spread(slotsOf[decimal128.Num](c), c.Nulls, count)
 	}
 }

@@ -82,12 +82,26 @@ func (i *integers[T]) read(c *vector.Column, count int) error {
 	if err != nil {
 		return err
 	}
-	out := slotsOf[T](c)[:len(values)]
-	for row, v := range values {
-		out[row] = T(v)
-	}
-	spreadValues(c, count)
+	narrow(slotsOf[T](c), values, c.Nulls)
 	return nil
+}
+
+// narrow converts values and spreads them in one pass.
+func narrow[T int16 | int32 | int64](out []T, values []int64, nulls []bool) {
+	if len(nulls) == 0 {
+		for row, v := range values[:len(out)] {
+			out[row] = T(v)
+		}
+		return
+	}
+	next := uint(0)
+	for row, null := range nulls[:len(out)] {
+		if next >= uint(len(values)) {
+			return
+		}
+		out[row] = T(values[next])
+		next += uint(1 - one(null))
+	}
 }
 
 // floats are stored as they lie in the memory of a little-endian machine.
@@ -102,7 +116,8 @@ func (f *floats) start(s *stripe, id int) error {
 }
 
 func (f *floats) read(c *vector.Column, count int) (err error) {
-	if c.Data, err = f.stream.Append(c.Data, count*vector.Width(c.Type.Kind)); err == nil {
+	width := vector.Width(c.Type.Kind)
+	if c.Data, err = f.stream.Append(makeRoom(c.Data, c.Len*width), count*width); err == nil {
 		spreadValues(c, count)
 	}
 	return err

@@ -89,7 +89,7 @@ func (t *texts) read(c *vector.Column, count int) error {
 	}
 	total, err := t.lengths.readOffsets(c, count)
 	if err == nil {
-		c.Data, err = t.bytes.Append(c.Data, total)
+		c.Data, err = t.bytes.Append(makeRoom(c.Data, total), total)
 	}
 	return err
 }

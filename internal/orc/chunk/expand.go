@@ -15,10 +15,13 @@ import (
 // ErrLimit is returned when expanded data outgrows Expander.Room.
 var ErrLimit = errors.New("over the memory limit")
 
-var errTooLong = errors.New("it expands past the file's block size")
+var errTooLong = errors.New("a chunk is longer than the file's block size")
 
 // maxExpanded is the most that a chunk may expand to. A larger one could not be stored raw.
 const maxExpanded = 1 << 23
+
+// slack past a block lets zstd copy in whole words to the end.
+const slack = 64
 
 // CanExpand reports whether an Expander knows a codec.
 func CanExpand(codec meta.Compression) bool { return codec <= meta.Zstd && codec != meta.LZO }
@@ -41,7 +44,7 @@ func (e *Expander) Reset(codec meta.Compression, blockSize uint64) {
 	if blockSize == 0 {
 		blockSize = 256 << 10 // what Apache's readers assume
 	}
-	e.codec, e.blockSize = codec, int(min(blockSize, maxExpanded))
+	e.codec, e.blockSize = codec, int(min(blockSize, maxExpanded))+slack
 }
 
 // Reserve takes n bytes out of Room.

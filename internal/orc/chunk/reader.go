@@ -1,6 +1,7 @@
 package chunk
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"slices"
@@ -38,7 +39,16 @@ func (r *Reader) Peek(n int) ([]byte, error) {
 		return r.stored.peek(n)
 	}
 	for len(r.ready) < n && !r.stored.done() {
-		if err := r.nextChunk(); err != nil {
+		if len(r.ready) < len(r.buffer) {
+			r.buffer = r.buffer[:copy(r.buffer, r.ready)]
+		}
+		var err error
+		if r.buffer, err = r.appendChunk(r.buffer); err != nil {
+			return nil, err
+		}
+		more := max(0, len(r.buffer)-r.reserved)
+		r.ready, r.reserved = r.buffer, r.reserved+more
+		if err := r.expander.Reserve(more); err != nil {
 			return nil, err
 		}
 	}
@@ -57,7 +67,14 @@ func (r *Reader) Skip(n int) {
 // Append adds the next n bytes to dst. It grows dst only as they arrive, so a
 // length from a damaged file cannot make it large.
 func (r *Reader) Append(dst []byte, n int) ([]byte, error) {
-	for n > 0 {
+	for end := len(dst) + n; len(dst) < end; {
+		if r.expander.codec != meta.None && len(r.ready) == 0 && end-len(dst) >= r.expander.blockSize && !r.stored.done() {
+			var err error
+			if dst, err = r.appendChunk(dst); err != nil { // a whole chunk needs no stop in the buffer
+				return dst, err
+			}
+			continue
+		}
 		b, err := r.Peek(1)
 		if err != nil {
 			return dst, err
@@ -65,8 +82,8 @@ func (r *Reader) Append(dst []byte, n int) ([]byte, error) {
 		if len(b) == 0 {
 			return dst, io.ErrUnexpectedEOF
 		}
-		b = b[:min(n, len(b))]
-		dst, n = append(dst, b...), n-len(b)
+		b = b[:min(end-len(dst), len(b))]
+		dst = append(dst, b...)
 		r.Skip(len(b))
 	}
 	return dst, nil
@@ -84,36 +101,24 @@ func (r *Reader) All() ([]byte, error) {
 
 var errCutChunk = errors.New("a chunk runs past the end of its stream")
 
-func (r *Reader) nextChunk() error {
+// appendChunk adds the contents of the next chunk to dst.
+func (r *Reader) appendChunk(dst []byte) ([]byte, error) {
 	b, err := r.stored.peek(headerSize)
-	if err != nil {
-		return err
-	}
 	if len(b) < headerSize {
-		return errCutChunk
+		return dst, cmp.Or(err, errCutChunk)
 	}
 	header := int(b[0]) | int(b[1])<<8 | int(b[2])<<16
 	end, raw := headerSize+header>>1, header&1 == 1
-	if b, err = r.stored.peek(end); err != nil {
-		return err
+	if b, err = r.stored.peek(end); len(b) < end {
+		return dst, cmp.Or(err, errCutChunk)
 	}
-	if len(b) < end {
-		return errCutChunk
+	if r.stored.held = b[end:]; !raw {
+		return r.expander.appendExpanded(dst, b[headerSize:end])
 	}
-	r.stored.held = b[end:]
-
-	if len(r.ready) < len(r.buffer) {
-		r.buffer = r.buffer[:copy(r.buffer, r.ready)]
+	if end-headerSize > r.expander.blockSize {
+		return dst, errTooLong
 	}
-	if raw {
-		r.buffer = append(r.buffer, b[headerSize:end]...)
-	} else if r.buffer, err = r.expander.appendExpanded(r.buffer, b[headerSize:end]); err != nil {
-		return err
-	}
-	r.ready = r.buffer
-	more := max(0, len(r.buffer)-r.reserved)
-	r.reserved += more
-	return r.expander.Reserve(more)
+	return append(dst, b[headerSize:end]...), nil
 }
 
 // window is the part of a stream's stored bytes that has been fetched.
