@@ -34,10 +34,10 @@ func NewCompressor(codec meta.Compression) (*Compressor, error) {
 	return nil, fmt.Errorf("cannot write the codec %s", codec)
 }
 
-// Append appends src as chunks of BlockSize, or as it is if there is no codec.
-func (c *Compressor) Append(dst, src []byte) []byte { return c.AppendContent(dst, src, lz.Text) }
+// Append is AppendContent for metadata, which is mostly varints.
+func (c *Compressor) Append(dst, src []byte) []byte { return c.AppendContent(dst, src, lz.Integers) }
 
-// AppendContent is Append for bytes of a known kind.
+// AppendContent appends src as chunks of BlockSize, or as it is if there is no codec.
 func (c *Compressor) AppendContent(dst, src []byte, content lz.Content) []byte {
 	if c.codec == meta.None {
 		return append(dst, src...)

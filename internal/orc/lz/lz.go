@@ -59,10 +59,11 @@ type format interface {
 // Encoder compresses one buffer at a time. The zero value is ready. The output
 // depends on the input alone, and is the same on every processor.
 type Encoder struct {
-	matcher matcher
-	bytes   byteCounts
-	deflate *deflateWriter
-	zstd    *zstdWriter
+	matcher  matcher
+	bytes    byteCounts
+	searched bool // more than a probe, in this input
+	deflate  *deflateWriter
+	zstd     *zstdWriter
 }
 
 // AppendDeflate appends src as one complete DEFLATE stream.
@@ -95,6 +96,7 @@ func (e *Encoder) compress(f format, src []byte, content Content) {
 		f.writeMatches(src, e.matcher.matches, true)
 		return
 	}
+	e.searched = false
 	for at := 0; at < len(src); {
 		at = e.compressBlock(f, src, at, content)
 	}
@@ -117,8 +119,13 @@ func (e *Encoder) compressBlock(f format, src []byte, start int, content Content
 		covered, cost := weigh(m.matches[known:])
 		return (covered*plain-cost*len(probe))*growth*worthwhile > (at-from)*plain
 	}
-	// Chance repeats grow more common until the window is full, and the probe sees few of them.
-	if search(probeSize, min(len(src)-start, searchSize)/len(probe)) {
+	growth := 1
+	if !e.searched {
+		// Chance repeats grow more common until the window is full, and a first probe sees few of them.
+		growth = min(len(src)-start, searchSize) / len(probe)
+	}
+	if search(probeSize, growth) {
+		e.searched = true
 		for at < limit && len(m.matches) < blockMatches && search(searchSize, 1) {
 		}
 		f.writeMatches(src[start:at], m.matches, at == len(src))
