@@ -70,7 +70,7 @@ def cases() -> Iterator[Case]:
 
     for format in ("csv", "tsv", "jsonl", "gzip"):
         yield against(f"input/{format}", Run(input=Input(format=format)), pyarrow=3)
-    yield against("input/orc", Run(input=Input(format="orc"), key="app_id"), pyarrow=3, spark=0)
+    yield against("input/orc", Run(input=Input(format="orc", files=8), key="app_id"), pyarrow=3, spark=0)
     yield against("input/nested", Run(input=Input("nested", "jsonl", scale=0.5)), pyarrow=3)
     yield against("sort", Run(sort_by="user_id"), pyarrow=3)
     yield against("small", Run(input=Input(rows=100_000), whole_process=True), pyarrow=8, mapreduce=10)
@@ -97,4 +97,4 @@ def cases() -> Iterator[Case]:
     yield beside("command/text", Run(codec="none", flags=("--format=text",)), "to ORC", usual)
     yield beside("command/verify", Run("verify"), "run", usual)
     yield beside("command/compact", Run("compact", Input(files=10)), "run", usual)
-    yield beside("command/cat", Run("cat", Input(format="orc")), "run", usual)
+    yield beside("command/cat", Run("cat", Input(format="orc", files=8)), "run", usual)

@@ -166,18 +166,19 @@ def cpp_read(job: Job) -> None:
 
 
 def convert(job: Job, to: str) -> None:
-    """Saves the input as one Arrow or ORC file."""
+    """Saves each input file as an Arrow or ORC file."""
     import pyarrow as pa
 
-    from .tables import read_table, write_orc
+    from .tables import read_batches, write_orc
 
-    table = read_table(job)
     os.mkdir(job.output)
-    if to == "orc":
-        write_orc(table, f"{job.output}/all.orc", job.codec)
-    else:
-        with pa.ipc.new_stream(f"{job.output}/all.arrow", table.schema) as stream:
-            stream.write_table(table)
+    for path in job.files():
+        table, name = pa.Table.from_batches(read_batches(job, path)), f"{job.output}/{Path(path).stem}.{to}"
+        if to == "orc":
+            write_orc(table, name, job.codec)
+        else:
+            with pa.ipc.new_stream(name, table.schema) as stream:
+                stream.write_table(table)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """Reads the benchmark's inputs with pyarrow."""
 
+import os
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -8,7 +9,6 @@ import pyarrow as pa
 
 from .job import Job
 
-BLOCK = 8 << 20
 ALIASES = {
     "tinyint": "int8",
     "smallint": "int16",
@@ -36,20 +36,21 @@ def arrow_type(words: Iterator[str]) -> pa.DataType:
     return pa.type_for_alias(ALIASES.get(word, word))
 
 
-def reader_options(job: Job) -> dict[str, Any]:
+def reader_options(job: Job, path: str) -> dict[str, Any]:
     schema = arrow_schema(job)
+    block = 8 << 20 if os.path.getsize(path) > 1 << 20 else 256 << 10  # large blocks would slow small files
     if job.format == "jsonl":
         from pyarrow import json
 
         return {
-            "read_options": json.ReadOptions(block_size=BLOCK),
+            "read_options": json.ReadOptions(block_size=block),
             "parse_options": json.ParseOptions(explicit_schema=schema),
         }
     from pyarrow import csv
 
     hive = job.format == "text"
     return {
-        "read_options": csv.ReadOptions(column_names=schema.names if hive else None, block_size=BLOCK),
+        "read_options": csv.ReadOptions(column_names=schema.names if hive else None, block_size=block),
         "parse_options": csv.ParseOptions(
             delimiter={"text": "\x01", "csv": ",", "tsv": "\t"}[job.format], quote_char=False if hive else '"'
         ),
@@ -68,10 +69,10 @@ def read_table(job: Job) -> pa.Table:
         if job.format == "orc":
             return dataset.dataset(files, format="orc").to_table()
         kind = dataset.JsonFileFormat if job.format == "jsonl" else dataset.CsvFileFormat
-        return dataset.dataset(files, schema=arrow_schema(job), format=kind(**reader_options(job))).to_table()
+        return dataset.dataset(files, schema=arrow_schema(job), format=kind(**reader_options(job, files[0]))).to_table()
     from pyarrow import csv, json
 
-    return (json.read_json if job.format == "jsonl" else csv.read_csv)(files[0], **reader_options(job))
+    return (json.read_json if job.format == "jsonl" else csv.read_csv)(files[0], **reader_options(job, files[0]))
 
 
 def read_batches(job: Job, path: str) -> Iterator[pa.RecordBatch]:
@@ -86,7 +87,7 @@ def read_batches(job: Job, path: str) -> Iterator[pa.RecordBatch]:
     elif path.endswith(".arrow"):
         yield from pa.ipc.open_stream(path)
     else:
-        yield from (json.open_json if job.format == "jsonl" else csv.open_csv)(path, **reader_options(job))
+        yield from (json.open_json if job.format == "jsonl" else csv.open_csv)(path, **reader_options(job, path))
 
 
 def write_orc(table: pa.Table, path: str, codec: str) -> None:
