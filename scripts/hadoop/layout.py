@@ -33,8 +33,8 @@ class Layout:
         self.reserved: list[socket.socket] = []
         self.java, self.jars = tool("java"), tool("hadoop2" if options.hadoop == 2 else "hadoop")
         self.jvm = "-Djava.net.preferIPv4Stack=true -XX:+UseSerialGC -XX:-UsePerfData"
-        if not options.full_speed:
-            self.jvm += " -XX:TieredStopAtLevel=1"
+        if not options.full_speed:  # a test spends most of its time starting JVMs
+            self.jvm += " -XX:TieredStopAtLevel=1 -XX:-PrintWarnings -Xverify:none"
 
     def write(self) -> None:
         """Fills the state folder and describes the daemons; starts none."""
