@@ -2,6 +2,7 @@ package job
 
 import (
 	"orcfan/hdfsout"
+	"orcfan/internal/sorter"
 	"orcfan/vector"
 )
 
@@ -20,6 +21,9 @@ type worker struct {
 	splitter *splitter
 	encoders map[*output]*encoder
 	piece    []byte // the buffer of the exchange's Source
+	// keptSorter is that of the sorted output that was written last.
+	keptSorter *sorter.Sorter
+	keptFor    *output
 }
 
 // encoder turns an output's pieces of rows into batches, and batches into stripes.
@@ -41,6 +45,16 @@ func (w *worker) encoderOf(o *output) (*encoder, error) {
 	}
 	w.encoders[o] = &encoder{striper, vector.NewBatch(o.carried)}
 	return w.encoders[o], nil
+}
+
+func (w *worker) sorterOf(o *output) (_ *sorter.Sorter, err error) {
+	if w.keptFor != o {
+		if w.keptSorter, err = sorter.New(o.carried, o.SortBy, int64(w.budget.Pile), w.SpillDir); err != nil {
+			return nil, err
+		}
+		w.keptFor = o
+	}
+	return w.keptSorter, nil
 }
 
 // resetEncoders drops what a failed attempt may have left.

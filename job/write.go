@@ -97,7 +97,7 @@ func (f *filer) switchTo(o *output) (err error) {
 		return err
 	}
 	if len(o.SortBy) > 0 {
-		if f.sorter, err = sorter.New(o.carried, o.SortBy, int64(f.budget.Pile), f.SpillDir); err != nil {
+		if f.sorter, err = f.sorterOf(o); err != nil {
 			return err
 		}
 	}

@@ -19,6 +19,9 @@ const (
 	largestBlock = 1 << 20
 	// largestHeld keeps the held rows well inside the range of int32 offsets.
 	largestHeld = 1 << 30
+	// The held rows' buffers grow by this factor. Left to append, they would be
+	// copied five times over on their way to the limit.
+	growth = 8
 	// rowOverhead is what sorting needs for each row: two entries and a size.
 	rowOverhead = 8 + 8 + 4
 )
@@ -32,6 +35,7 @@ type Sorter struct {
 	heldLimit, blockSize int
 
 	held, out *vector.Batch
+	reserved  int // the size that held has room for
 	radix     radix
 	sizes     []int32
 	block     []int32
@@ -61,7 +65,24 @@ func (s *Sorter) Add(b *vector.Batch) error {
 		}
 	}
 	s.held.AppendRange(b, 0, b.Len)
+	if size := s.held.Size(); size > s.reserved && size < s.heldLimit {
+		for s.reserved = s.heldLimit; s.reserved/growth > size; {
+			s.reserved /= growth
+		}
+		reserve(s.held.Columns, float64(s.reserved)/float64(size))
+	}
 	return nil
+}
+
+// reserve makes room for so many times the rows that columns have.
+func reserve(columns []*vector.Column, times float64) {
+	more := func(length int) int { return int(float64(length) * (times - 1)) }
+	for _, c := range columns {
+		c.Nulls = slices.Grow(c.Nulls, more(len(c.Nulls)))
+		c.Data = slices.Grow(c.Data, more(len(c.Data)))
+		c.Offsets = slices.Grow(c.Offsets, more(len(c.Offsets)))
+		reserve(c.Children, times)
+	}
 }
 
 // Drain passes all rows to emit in order, in batches that are valid only during
@@ -166,7 +187,7 @@ func rangeSize(c *vector.Column, from, to int) int {
 func (s *Sorter) clearHeld() {
 	s.held.Truncate(0)
 	if capacity(s.held.Columns) > s.heldLimit+s.heldLimit/2 {
-		s.held, s.out = vector.NewBatch(s.held.Schema), vector.NewBatch(s.held.Schema)
+		s.held, s.out, s.reserved = vector.NewBatch(s.held.Schema), vector.NewBatch(s.held.Schema), 0
 	}
 }
 
