@@ -52,7 +52,7 @@ func (s *Source) detectFormat(ctx context.Context) (err error) {
 		return err
 	}
 	defer file.Close()
-	head := make([]byte, min(4<<10, s.files[0].Size))
+	head := make([]byte, min(sniffed, s.files[0].Size))
 	if _, err := io.ReadFull(&stored{file: file, end: s.files[0].Size}, head); err != nil {
 		return err
 	}

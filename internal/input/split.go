@@ -73,43 +73,61 @@ func (s *Source) weigh(f *File) (weight int64, seekable bool) {
 	return f.Size, e == nil
 }
 
-// Splits yields the splits in the order of the input. It reads nothing but the
-// streams that it cuts, and those only as far as it is pulled.
+// Splits yields the splits in the order of the input. It takes the files for
+// one run of TextBytes, and cuts that at each multiple of Size, or at the
+// nearest end of a file that is small or cannot be cut. It reads nothing but
+// the streams that it cuts in memory, and those only as far as it is pulled.
 func (s *Source) Splits(ctx context.Context, o SplitOptions) iter.Seq2[*Split, error] {
 	return func(yield func(*Split, error) bool) {
 		o.Size = max(o.Size, 1)
 		cutting := o.StreamSize > 0 && s.worthCutting(o)
-		group, grouped := new(Split), int64(0)
-		flush := func() bool {
-			full := group
-			group, grouped = new(Split), 0
-			return len(full.Parts) == 0 || yield(full, nil)
+		var parts []Part
+		at, limit := int64(0), o.Size
+		// flush ends a split, and lets the next reach past the given place.
+		flush := func(past int64) bool {
+			split := &Split{Parts: parts}
+			parts, limit = nil, (past/o.Size+1)*o.Size
+			return len(split.Parts) == 0 || yield(split, nil)
 		}
 		for i := range s.files {
 			f := &s.files[i]
 			weight, seekable := s.weigh(f)
+			at += fileCost
 			switch {
 			case f.Stdin || cutting && !seekable && weight > o.Size:
-				if !flush() || !s.cutStream(ctx, f, o, yield) {
+				if !flush(at+weight) || !s.cutStream(ctx, f, o, yield) {
 					return
 				}
-			case seekable && weight > o.Size:
-				n := min((weight+o.Size-1)/o.Size, f.Size)
-				size := (f.Size + n - 1) / n
-				for start := int64(0); start < f.Size; start += size {
-					if !flush() || !yield(&Split{Parts: []Part{{f, start, min(start+size, f.Size)}}}, nil) {
+			case !seekable || weight <= o.Size/8:
+				if middle := at + weight/2; middle >= limit && !flush(middle) {
+					return
+				}
+				parts = append(parts, Part{f, 0, f.Size})
+			default:
+				var start int64
+				for limit < at+weight {
+					if end := int64(float64(limit-at) * (float64(f.Size) / float64(weight))); end > start {
+						parts, start = append(parts, Part{f, start, end}), end
+					}
+					if !flush(max(limit, at)) {
 						return
 					}
 				}
-			default:
-				if grouped+weight > o.Size && !flush() {
-					return
-				}
-				group.Parts, grouped = append(group.Parts, Part{f, 0, f.Size}), grouped+weight+fileCost
+				parts = append(parts, Part{f, start, f.Size})
 			}
+			at += weight
 		}
-		flush()
+		flush(at)
 	}
+}
+
+// TextBytes returns about how much text the files hold, in the unit of SplitOptions.Size.
+func (s *Source) TextBytes() (n int64) {
+	for i := range s.files {
+		weight, _ := s.weigh(&s.files[i])
+		n += weight + fileCost
+	}
+	return n
 }
 
 // worthCutting weighs reading each big compressed file on one worker against

@@ -294,8 +294,25 @@ func TestPlanningTenTerabytesReadsNothing(t *testing.T) {
 		list[i].Size = 1 << 30
 	}
 	calls := fsys.Calls()
-	if n := len(splitsOf(t, source, input.SplitOptions{Size: 128 << 20})); n != 80_000 || fsys.Calls() != calls {
+	if n := len(splitsOf(t, source, input.SplitOptions{Size: 128 << 20})); n != 80_002 || fsys.Calls() != calls {
 		t.Fatalf("got %d splits with %d calls", n, fsys.Calls()-calls)
+	}
+}
+
+func TestSplitsRunOnFromFileToFile(t *testing.T) {
+	f := files{}
+	for i := range 7 {
+		f[fmt.Sprint(i, ".csv")] = "n\n" + strings.Repeat(fmt.Sprintln(i), 30_000)
+	}
+	f["3.csv.gz"] = gzipped(f["3.csv"])
+	source := open(t, f, input.Options{})
+	even := input.SplitOptions{Size: source.TextBytes()/4 + 1}
+	if n := len(splitsOf(t, source, even)); n != 4 {
+		t.Errorf("got %d splits, want 4", n)
+	}
+	got, err := readAll(t, source, cutting{even, 50_000})
+	if err != nil || len(got.rows) != 8*30_000 || !slices.IsSorted(got.rows) {
+		t.Fatalf("got %d rows, %v", len(got.rows), err)
 	}
 }
 

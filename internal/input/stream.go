@@ -20,9 +20,11 @@ import (
 )
 
 const (
-	// readSize is what one read asks for, and headSize what shows a file's kind and header.
+	// readSize is what one read asks for, and headSize what shows a file's header.
 	readSize = 256 << 10
 	headSize = 64 << 10
+	// sniffed is what shows a file's kind. It is small, so that most reads bypass its buffer.
+	sniffed = 4 << 10
 )
 
 var (
@@ -52,7 +54,7 @@ type stream struct {
 // stored reads a range of a file, or standard input. It keeps its error, which
 // a decompressor would pass off as damage.
 type stored struct {
-	file    storage.File
+	file    io.ReaderAt
 	at, end int64
 	stdin   io.Reader
 	ctx     context.Context // of the reads of stdin
@@ -99,7 +101,7 @@ func readUntilDone(ctx context.Context, r io.Reader, p []byte) (int, error) {
 }
 
 // openRange begins on stored bytes that are plain text. The caller closes the file.
-func (t *stream) openRange(f *File, file storage.File, start, end int64) {
+func (t *stream) openRange(f *File, file io.ReaderAt, start, end int64) {
 	t.stored = stored{file: file, at: start, end: end}
 	t.begin(f, &t.stored)
 }
@@ -111,7 +113,6 @@ func (t *stream) begin(f *File, text io.Reader) {
 
 // open begins on a whole file, past any byte order mark.
 func (t *stream) open(f *File, src stored, encodingName string) error {
-	const sniffed = 4 << 10 // small, so that most bytes bypass the buffer
 	if t.stored = src; t.in == nil {
 		t.in = bufio.NewReaderSize(nil, sniffed)
 	}
@@ -122,7 +123,7 @@ func (t *stream) open(f *File, src stored, encodingName string) error {
 		t.codec = codec.ByMagic(head)
 	}
 	if t.codec != nil && t.stored.err == nil {
-		head, err = t.decompress(sniffed)
+		head, err = t.decompress()
 	}
 	if err != nil && err != io.EOF {
 		return t.explain(err)
@@ -150,7 +151,7 @@ func (t *stream) open(f *File, src stored, encodingName string) error {
 }
 
 // decompress puts the codec between the stored bytes and the text, and returns the text's first bytes.
-func (t *stream) decompress(sniffed int) ([]byte, error) {
+func (t *stream) decompress() ([]byte, error) {
 	if t.inflated == nil {
 		t.inflated = bufio.NewReaderSize(nil, sniffed)
 	}
@@ -184,7 +185,10 @@ func (t *stream) explain(err error) error {
 // fill reads until more than n bytes are unused, or the text ends. It ends the last line if the file does not.
 func (t *stream) fill(n int) error {
 	for !t.eof && len(t.buf)-t.pos <= n {
-		size := max(n+1-(len(t.buf)-t.pos), min(4*n, readSize), 4<<10)
+		size := max(n+1-(len(t.buf)-t.pos), min(4*n, readSize), sniffed)
+		if t.plain && t.stored.file != nil {
+			size = int(min(int64(size), t.stored.end-t.stored.at+sniffed))
+		}
 		t.buf = slices.Grow(t.buf, size+1+value.Padding)
 		got, err := t.text.Read(t.buf[len(t.buf):][:size])
 		t.buf = t.buf[:len(t.buf)+got]

@@ -107,16 +107,15 @@ func newTextReader(s *Source) *textReader {
 func (r *textReader) read(ctx context.Context, split *Split, batchBytes int, emit func(*Rows) error) error {
 	r.ctx, r.emit, r.done, r.reported, r.lost = ctx, emit, 0, 0, nil
 	r.batchBytes, r.maxRows = batchBytes, max(1, 2*batchBytes/(rowWidth(r.source.Schema())+int(unsafe.Sizeof(record.Span{}))))
-	room := int(min(int64(batchBytes), 8*split.Bytes())) + 2*min(4*batchBytes, readSize)
+	room := int(min(int64(batchBytes+2*min(4*batchBytes, readSize)), 8*split.Bytes()))
 	r.stream.buf, r.stream.pos = slices.Grow(r.stream.buf[:0], room), 0
 	r.clear()
 	for _, part := range split.Parts {
 		var err error
 		if c := split.cut; c != nil {
-			text := bytes.NewReader(c.text)
-			r.stream.begin(part.File, text)
+			r.stream.openRange(part.File, bytes.NewReader(c.text), 0, int64(len(c.text)))
 			err = r.readRecords(segment{file: part.File, layout: c.layout, offset: -1, line: c.line}, func() int64 {
-				return (part.End - part.Start) * (text.Size() - int64(text.Len())) / text.Size()
+				return (part.End - part.Start) * r.stream.stored.at / r.stream.stored.end
 			})
 		} else {
 			err = r.readPart(part)

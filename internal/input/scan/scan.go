@@ -67,8 +67,9 @@ func (m Mask) AppendPositions(dst []int32) []int32 {
 	// A piece at a time, so that dst needs room for little more than it gets.
 	const piece = 64
 	for i := 0; i < len(m); i += piece {
-		dst = slices.Grow(dst, piece*64+8)
-		n := positions(dst[len(dst):cap(dst)], m[i:min(i+piece, len(m))], int32(i*64))
+		words := m[i:min(i+piece, len(m))]
+		dst = slices.Grow(dst, len(words)*64+8)
+		n := positions(dst[len(dst):cap(dst)], words, int32(i*64))
 		dst = dst[:len(dst)+n]
 	}
 	return dst
