@@ -80,7 +80,11 @@ func (t *Table) Cells(text []byte, field int, null Marker) []value.Cell {
 func (t *Table) denseCells(text []byte, field int, null Marker) []value.Cell {
 	t.cells = slices.Grow(t.cells[:0], len(t.rows))
 	if len(t.rows) > 0 && int32(field) < t.fewest && len(null.text) <= 8 {
-		return gather(t.cells[:len(t.rows)], unsafe.Pointer(&text[0]), unsafe.Pointer(&t.separators[field]), t.rows, null)
+		cells := t.cells[:len(t.rows)]
+		if gather(cells, unsafe.Pointer(&t.separators[field]), t.rows, int32(len(null.text))) {
+			return dropNulls(cells, unsafe.Pointer(&text[0]), null)
+		}
+		return cells
 	}
 	for i := range t.rows {
 		if field < t.Fields(i) {
@@ -92,34 +96,34 @@ func (t *Table) denseCells(text []byte, field int, null Marker) []value.Cell {
 	return t.cells
 }
 
-// gather has no branch on nulls, which come in no order that a processor
-// predicts. It marks them first and drops them after: in one loop, each load
-// would wait to learn where the store before it goes.
+// gather fills cells from each row's pair of separators, and reports whether any has the given length.
 //
 //go:noinline
-func gather(cells []value.Cell, text, separators unsafe.Pointer, rows []row, null Marker) []value.Cell {
-	word, mask, length := null.word, null.mask, int32(len(null.text))
+func gather(cells []value.Cell, separators unsafe.Pointer, rows []row, length int32) bool {
 	cells = cells[:len(rows)]
-	var marks int32
+	var same int64
 	for i, row := range rows {
 		pair := (*[2]int32)(unsafe.Add(separators, 4*int(row.before)))
 		start, end := pair[0]+1, pair[1]
-		differs := (binary.LittleEndian.Uint64((*[8]byte)(unsafe.Add(text, start))[:])^word)&mask | uint64(uint32(end-start-length))
-		marked := int32(i)
-		if differs == 0 {
-			marked = -1
-		}
 		cell := &cells[i]
-		cell.Start, cell.End, cell.Row = start, end, marked
-		marks |= marked
+		cell.Start, cell.End, cell.Row = start, end, int32(i)
+		same |= int64(uint32(end-start-length)) - 1
 	}
-	if marks >= 0 {
-		return cells
-	}
+	return same < 0
+}
+
+// dropNulls has no branch on nulls, which come in no order that a processor predicts.
+//
+//go:noinline
+func dropNulls(cells []value.Cell, text unsafe.Pointer, null Marker) []value.Cell {
+	word, mask, length := null.word, null.mask, int32(len(null.text))
 	n := 0
-	for _, cell := range cells {
-		cells[n] = cell
-		n += 1 + int(cell.Row>>31)
+	for i := range cells {
+		start, end, row := cells[i].Start, cells[i].End, cells[i].Row
+		kept := &cells[n]
+		kept.Start, kept.End, kept.Row = start, end, row
+		differs := (binary.LittleEndian.Uint64((*[8]byte)(unsafe.Add(text, start))[:])^word)&mask | uint64(uint32(end-start-length))
+		n += int((differs | -differs) >> 63)
 	}
 	return cells[:n]
 }
