@@ -38,8 +38,8 @@ func codeBlocks(page, language string) (blocks []string) {
 	return blocks
 }
 
-// shell runs a script in the user's folder, with orcfan on the PATH.
-func (u *user) shell(script string) string {
+// pasteIntoShell runs a script in the user's folder, with orcfan on the PATH.
+func (u *user) pasteIntoShell(script string) string {
 	u.t.Helper()
 	bin := u.t.TempDir()
 	u.must(os.Symlink(testenv.Binary(u.t), filepath.Join(bin, "orcfan")))
@@ -81,10 +81,10 @@ func TestManualCommandsRun(t *testing.T) {
 			}
 			u := newUser(t)
 			u.must(os.CopyFS(u.path("examples"), os.DirFS(filepath.Join(testenv.Root(), "examples"))))
-			u.shell(local)
+			u.pasteIntoShell(local)
 			if onHDFS != "" {
 				t.Run("on HDFS", func(t *testing.T) {
-					(&user{t: t, dir: u.dir}).shell(strings.ReplaceAll(onHDFS, dockerFolder, testenv.HDFS(t)))
+					(&user{t: t, dir: u.dir}).pasteIntoShell(strings.ReplaceAll(onHDFS, dockerFolder, testenv.HDFS(t)))
 				})
 			}
 		})
@@ -147,6 +147,6 @@ func TestAnotherModuleBuildsByTheManual(t *testing.T) {
 	u := newUser(t)
 	u.env = []string{"ORCFAN_SOURCE=" + testenv.Root()}
 	u.write("main.go", codeBlocks(page, "go")[0])
-	wantEqual(t, "its output", u.shell(codeBlocks(page, "sh")[0]), "40 rows in 5 files\n")
+	wantEqual(t, "its output", u.pasteIntoShell(codeBlocks(page, "sh")[0]), "40 rows in 5 files\n")
 	u.ok("verify", "events")
 }
