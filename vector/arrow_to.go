@@ -1,11 +1,13 @@
 package vector
 
 import (
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"math"
 	"slices"
 	"time"
+	"unsafe"
 
 	"github.com/apache/arrow/go/v15/arrow"
 	"github.com/apache/arrow/go/v15/arrow/array"
@@ -151,12 +153,20 @@ func timeOfTicks(ticks, perSecond int64) Time {
 // packBits sets a bit for each flag that equals want, and counts them.
 func packBits(flags []bool, want bool) (*memory.Buffer, int) {
 	bits := make([]byte, (len(flags)+7)/8)
-	for i, flag := range flags {
-		var bit byte
-		if flag == want {
-			bit = 1
-		}
-		bits[i>>3] |= bit << (i & 7)
+	var flip byte
+	if !want {
+		flip = 0xff
+	}
+	// The product gathers the lowest bit of eight bytes in its highest byte.
+	pack := func(eight []byte) byte { return byte(binary.LittleEndian.Uint64(eight)*0x0102040810204080>>56) ^ flip }
+	raw := unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(flags))), len(flags))
+	for i := range len(raw) / 8 {
+		bits[i] = pack(raw[8*i:])
+	}
+	if rest := len(raw) % 8; rest > 0 {
+		var last [8]byte
+		copy(last[:], raw[len(raw)-rest:])
+		bits[len(bits)-1] = pack(last[:]) & (1<<rest - 1)
 	}
 	return share(bits), bitutil.CountSetBits(bits, 0, len(flags))
 }
