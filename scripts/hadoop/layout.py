@@ -164,7 +164,7 @@ class Layout:
     def yarn(self) -> None:
         self.include("yarn.env")
         preload = self.folder / "loopback.so"
-        self.cluster.run("cc", "-shared", "-fPIC", "-o", preload, HERE / "loopback.c", "-ldl")
+        self.cluster.run(tool("cc"), "-shared", "-fPIC", "-o", preload, HERE / "loopback.c", "-ldl")
         jvm, classpath = self.jvm, f"{self.folder}/classes,{self.jars}/*,{self.folder}/conf"
         if self.options.kerberos:
             jvm += f" -Djava.security.krb5.conf={self.folder}/krb5.conf"

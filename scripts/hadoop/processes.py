@@ -61,11 +61,16 @@ class Cluster:
         if done.returncode != 0:
             raise ClusterError(f"{' '.join(map(str, command))} failed:\n{done.stdout}{done.stderr[-4000:]}")
 
-    def launch(self, name: str) -> None:
+    def start(self, *names: str) -> None:
+        """Starts daemons together, and returns when all of them serve."""
+        for name, process in [(name, self.launch(name)) for name in names]:
+            self.wait(name, process)
+
+    def launch(self, name: str) -> subprocess.Popen[bytes]:
         daemon = self.daemons[name]
         with self.log(name).open("ab") as log:
             daemon.logged = log.tell()
-            daemon.pid = subprocess.Popen(
+            process = subprocess.Popen(
                 daemon.command,
                 env=self.environment() | daemon.env,
                 cwd=self.folder,
@@ -73,24 +78,27 @@ class Cluster:
                 stdout=log,
                 stderr=log,
                 start_new_session=True,
-            ).pid
+            )
+        daemon.pid = process.pid
         self.save()
+        return process
 
-    def wait(self, name: str) -> None:
-        """Returns when a launched daemon serves."""
+    def wait(self, name: str, process: subprocess.Popen[bytes]) -> None:
         daemon, deadline = self.daemons[name], time.monotonic() + START_TIMEOUT
         while True:
             said = self.log(name).read_bytes()[daemon.logged :].decode(errors="replace")
             if said.count(daemon.ready) >= daemon.times:
                 return
-            if not self.owns(daemon.pid) or time.monotonic() > deadline:
+            if process.poll() is not None or time.monotonic() > deadline:
                 raise ClusterError(f"{name} did not start; its log ends:\n{said[-4000:]}")
             time.sleep(0.25)
 
     def owns(self, pid: int) -> bool:
         """Whether pid is alive and still ours: every command line names the state folder."""
-        ps = subprocess.run(["ps", "-ww", "-o", "args=", "-p", str(pid)], capture_output=True, text=True, check=False)
-        return f"{self.folder}/" in ps.stdout
+        try:
+            return bytes(self.folder) + b"/" in Path(f"/proc/{pid}/cmdline").read_bytes()
+        except OSError:
+            return False
 
     def kill(self, pid: int) -> None:
         if self.owns(pid):
@@ -104,4 +112,4 @@ class Cluster:
             self.kill(daemon.pid)
         # YARN's containers outlive their NodeManager, which recorded their ids.
         for file in self.folder.glob("nodemanager*/nmPrivate/*/*/*.pid"):
-            self.kill(int(file.read_text()))
+            self.kill(int(file.read_text() or 0))
