@@ -10,7 +10,7 @@ from .job import Job
 from .peers import literal
 from .process import Failed
 
-SCANS = 6  # the first ones warm the JVM
+SETTLED = 6  # scans in a row that are no quicker show that the JVM is warm
 
 
 def query(url: str, sql: str) -> list[list[Any]]:
@@ -41,8 +41,8 @@ def scan(url: str, job: Job, rows: int) -> float:
                   external_location = {literal(f"file://{job.output}")})""",
     )
     query(url, f"call system.sync_partition_metadata('{schema}', 't', 'ADD')")
-    times = []
-    for _ in range(SCANS):
+    times: list[float] = []
+    while len(times) <= SETTLED or min(times) in times[-SETTLED:]:
         start = time.perf_counter()
         [[count, *_]] = query(url, f"select count(*), {', '.join(f'max({name})' for name in columns)} from {schema}.t")
         times.append(time.perf_counter() - start)
