@@ -16,7 +16,7 @@ TITLES = {
     "hdfs/few": "HDFS to HDFS, 25 keys",
     "hdfs/many": "HDFS to HDFS, 2,000 keys",
 }
-WIDTH, LEFT, LONGEST, ROW = 760, 130, 440, 24
+WIDTH, LEFT, LONGEST, ROW = 760, 130, 410, 24
 
 
 def draw(results: dict[str, dict[str, Cost | str]], caption: str) -> str:
