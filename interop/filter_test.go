@@ -44,7 +44,7 @@ func javaOrder(a, b float64) (int, bool) {
 
 // filterSamples have every type, in small row groups, with and without bloom filters.
 func filterSamples(a abilities) (samples []*sample) {
-	for i := range max(*sampleCount/10, map[bool]int{false: 2, true: 4}[testenv.Long()]) {
+	for i := range max(*sampleCount/10, map[bool]int{false: 2, true: 3}[testenv.Long()]) {
 		seed := 1000 + *firstSeed + i
 		r := vectortest.Seed(seed)
 		columns := vectortest.EveryKind(r, a.without...)

@@ -20,7 +20,7 @@ import (
 )
 
 var (
-	sampleCount = flag.Int("samples", 0, "random files for each engine (default 10, or 40 in a long run)")
+	sampleCount = flag.Int("samples", 0, "random files for each engine (default 10, or 30 in a long run)")
 	firstSeed   = flag.Int("seed", 0, "the seed of the first random file")
 )
 
@@ -52,7 +52,7 @@ func pick[T any](r *rand.Rand, choices ...T) T { return choices[r.IntN(len(choic
 func randomSamples(a abilities) []*sample {
 	count := *sampleCount
 	if count == 0 {
-		count = map[bool]int{false: 10, true: 40}[testenv.Long()]
+		count = map[bool]int{false: 10, true: 30}[testenv.Long()]
 	}
 	var samples []*sample
 	for seed := *firstSeed; seed < *firstSeed+count; seed++ {

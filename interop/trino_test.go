@@ -25,7 +25,8 @@ func TestTrino(t *testing.T) {
 	session := testenv.Trino(t, "hive.timestamp_precision=NANOSECONDS", "hive.orc_bloom_filters_enabled=true")
 
 	t.Run("reads our files", func(t *testing.T) {
-		samples := slices.Concat(randomSamples(trino), filterSamples(trino), knownCases(t), plantedIndexes(t), []*sample{plantedValue(t)})
+		// Each filter is a query to plan, so the first file, which has no bloom filters, is left to Java.
+		samples := slices.Concat(randomSamples(trino), filterSamples(trino)[1:], knownCases(t), plantedIndexes(t), []*sample{plantedValue(t)})
 		declare(t, session, samples...)
 		outcomes := make([]outcome, len(samples))
 		for i, s := range samples {
