@@ -39,7 +39,7 @@ func appendLowerBound(dst, value []byte) []byte {
 }
 
 // appendUpperBound appends text that is not less than value. That holds in
-// UTF-16 too, unless needsJavaBound says otherwise.
+// UTF-16 too, unless value starts with a supplementary character.
 func appendUpperBound(dst, value []byte) []byte {
 	keep := safePrefix(value, 0x10000, utf8.MaxRune)
 	if keep == len(value) {
@@ -64,8 +64,32 @@ func appendUpperBound(dst, value []byte) []byte {
 	return append(dst, value...)
 }
 
-// javaUpperBound goes into the field that only Java prefers to the maximum.
-var javaUpperBound = []byte("\uffff\uffff")
+// noMaximum stands for the upper bound of values of which one starts with U+E000
+// to U+FFFF and another with a supplementary character. No text is above both in
+// both orders, so they are written with javaUpperBound alone, which only Java reads.
+var (
+	noMaximum      = []byte("\xff\xff\xff\xff")
+	javaUpperBound = []byte("\uffff\uffff")
+)
 
-// needsJavaBound reports whether some text is below an upper bound in bytes, but above it in UTF-16.
-func needsJavaBound(bound []byte) bool { return safePrefix(bound, 0x10000, utf8.MaxRune) < len(bound) }
+// ordersDisagree reports whether a is below b in bytes, but above it in UTF-16, by their first characters.
+func ordersDisagree(a, b []byte) bool {
+	if len(a) == 0 || a[0]&^1 != 0xee {
+		return false
+	}
+	_, size := utf8.DecodeRune(b)
+	return size == utf8.UTFMax
+}
+
+// upperBoundOf returns last, the greatest of count values in bytes, or noMaximum.
+func upperBoundOf(last []byte, count int, value func(i int) []byte) []byte {
+	if len(last) == 0 || last[0] < 0xf0 {
+		return last
+	}
+	for i := range count {
+		if ordersDisagree(value(i), last) {
+			return noMaximum
+		}
+	}
+	return last
+}

@@ -42,7 +42,9 @@ func (x *exporter) export(out *meta.Statistics, s *stats, t *schema.Type) {
 		out.Kind, out.Int.Sum = meta.StringStatistics, sum
 		if s.hasTexts {
 			out.Text.Min, out.Text.Max = meta.Some(s.first), meta.Some(s.last)
-			out.UpperBound = meta.Opt[[]byte]{Value: javaUpperBound, Set: needsJavaBound(s.last)}
+			if string(s.last) == string(noMaximum) {
+				out.Text.Max, out.UpperBound = meta.Opt[[]byte]{}, meta.Some(javaUpperBound)
+			}
 		}
 	case schema.Decimal:
 		out.Kind = meta.DecimalStatistics

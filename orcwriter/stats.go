@@ -122,12 +122,16 @@ func (s *stats) addTexts(data []byte, offsets []int32) {
 			last, lastKey = value, key
 		}
 	}
+	last = upperBoundOf(last, len(offsets)-1, func(i int) []byte { return data[offsets[i]:offsets[i+1]] })
 	s.addTextBounds(first, last)
 }
 
 func (s *stats) addTextBounds(first, last []byte) {
 	if !s.hasTexts || bytes.Compare(first, s.first) < 0 {
 		s.first = appendLowerBound(s.first[:0], first)
+	}
+	if s.hasTexts && (ordersDisagree(last, s.last) || ordersDisagree(s.last, last)) {
+		last = noMaximum
 	}
 	if !s.hasTexts || bytes.Compare(last, s.last) > 0 {
 		s.last = appendUpperBound(s.last[:0], last)

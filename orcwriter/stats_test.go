@@ -111,17 +111,17 @@ func TestTextBoundsHoldInBytesAndInUTF16(t *testing.T) {
 		s := exported(textsOf("string", values...), 1+r.IntN(8))
 		low, high, javaHigh := s.Text.Min.Value, s.Text.Max.Value, s.Text.Max.Value
 		if s.UpperBound.Set {
-			javaHigh = s.UpperBound.Value
+			high, javaHigh = noMaximum, s.UpperBound.Value
 		}
-		allValid := true
+		allValid := !slices.ContainsFunc(values, func(v string) bool { return !utf8.ValidString(v) })
 		for _, v := range values {
-			allValid = allValid && utf8.ValidString(v)
-			if v < string(low) || v > string(high) ||
-				utf8.ValidString(v) && (slices.Compare(inJava([]byte(v)), inJava(low)) < 0 || slices.Compare(inJava([]byte(v)), inJava(javaHigh)) > 0) {
+			units := inJava([]byte(v))
+			outsideInJava := slices.Compare(units, inJava(low)) < 0 || slices.Compare(units, inJava(javaHigh)) > 0
+			if v < string(low) || v > string(high) || allValid && outsideInJava {
 				t.Fatalf("%.20q lies outside %.20q and %.20q", v, low, high)
 			}
 		}
-		if max(len(low), len(high)) > maxExactBound || allValid && !(utf8.Valid(low) && utf8.Valid(high)) {
+		if max(len(low), len(high)) > maxExactBound || allValid && !(utf8.Valid(low) && utf8.Valid(javaHigh)) {
 			t.Fatalf("the bounds %.20q and %.20q are too long, or not UTF-8", low, high)
 		}
 	}

@@ -189,7 +189,8 @@ func (t *texts) finish() meta.Encoding {
 			indexes[i] = int64(ranks[id])
 		}
 		low, high, _ := rle.Summarize(indexes)
-		s.addTextBounds(t.words.word(order[low]), t.words.word(order[high]))
+		last := upperBoundOf(t.words.word(order[high]), len(ids), func(i int) []byte { return t.words.word(ids[i]) })
+		s.addTextBounds(t.words.word(order[low]), last)
 		t.indexes.write(indexes)
 	})
 	encoding := c.finishWith(meta.DictionaryV2, t.indexes.finish(), t.lengths.finish(), &t.data)

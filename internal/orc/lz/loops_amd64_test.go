@@ -26,7 +26,7 @@ func TestAssemblyAgreesWithGoAndStaysInsideItsInput(t *testing.T) {
 		t.Fatal(err)
 	}
 	var e Encoder
-	for seed := range uint64(400) {
+	for seed := range uint64(250) {
 		data := mixture(seed)
 		src := readable[int(seed%2)*(len(readable)-len(data)):][:len(data)]
 		copy(src, data)

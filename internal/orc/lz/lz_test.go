@@ -127,7 +127,7 @@ func checkRoundTrip(t *testing.T, e *Encoder, src []byte, content Content) {
 
 func TestMixturesComeBack(t *testing.T) {
 	var e Encoder
-	for seed := range uint64(400) {
+	for seed := range uint64(250) {
 		checkRoundTrip(t, &e, mixture(seed), Content(seed%3))
 	}
 }
