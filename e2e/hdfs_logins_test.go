@@ -188,12 +188,14 @@ func (s site) shortTicket(t *testing.T) {
 			return wait()
 		}
 	}
-	over := time.After(*jobLife)
-	s.Control(t, "restart", "namenode1")
+	// A connection outlives its ticket, so the restart has to come after the expiry.
+	restarted := make(chan error, 1)
+	time.AfterFunc(*jobLife, func() { restarted <- s.ControlCommand("restart", "namenode1").Run() })
 	for waiting := true; waiting; kinit(users["renewed"], "-k", "-t", keytab, "brief") {
 		select {
 		case <-time.After(*ticketLife / 3):
-		case <-over:
+		case err := <-restarted:
+			admin.must(err)
 			waiting = false
 		}
 	}
@@ -206,5 +208,5 @@ func (s site) shortTicket(t *testing.T) {
 	if e := finish["expired"](); e.code != 1 || !strings.Contains(e.stderr, "expired at") {
 		t.Errorf("with an expired ticket the job exited %d: %s", e.code, e.stderr)
 	}
-	admin.fails(1, "", "cat", s.out(t)+"expired")
+	admin.fails(1, "expired", "cat", s.out(t)+"expired") // which does not exist
 }

@@ -35,6 +35,9 @@ const (
 	defaultWait, maxWait = 300, 540
 	// A cluster that has never answered is more likely misspelt than restarting.
 	firstWait, firstWaitIfConfigured = 2 * time.Second, 30 * time.Second
+	// dataNodeWait is how long a block goes on trying when no DataNode serves it.
+	// It gives a restarted NameNode time to hear from them.
+	dataNodeWait = 15 * time.Second
 	// renewEvery keeps the lease on open files, which others may take after a minute.
 	renewEvery = 20 * time.Second
 )

@@ -276,4 +276,16 @@ func (c secure) dataNodes(t *testing.T) {
 	for range 4 {
 		open(t, everywhere.URL(everywhere.dir), mount.Options{}).holds("old", data)
 	}
+
+	if testenv.Long() {
+		c.Control(t, "kill", "datanode4")
+		written := make(chan error)
+		go func() { written <- everywhere.tryPut("new", data) }()
+		_, err := storage.ReadFile(t.Context(), everywhere, everywhere.at("old"))
+		for _, err := range []error{err, <-written} {
+			if t.Log(err); err == nil || !strings.Contains(err.Error(), "the DataNode localhost:") {
+				t.Errorf("with no DataNode left: %v", err)
+			}
+		}
+	}
 }

@@ -22,9 +22,6 @@ const (
 	locateAhead = 1 << 30
 	// maxSkip is the widest gap that is quicker to read than to reconnect over.
 	maxSkip = 256 << 10
-	// readRounds is how often every replica of a block is tried, over about ten
-	// seconds, which also gives a restarted NameNode time to hear of them.
-	readRounds = 13
 )
 
 // reader keeps one transfer going for as long as reads follow on from each other.
@@ -114,7 +111,7 @@ func (r *reader) readSome(p []byte, offset int64) (int, error) {
 		return n, nil
 	}
 	failure := errors.New("no DataNode has the block")
-	for round := range readRounds {
+	for round, began := 0, time.Now(); round < 2 || time.Since(began) < dataNodeWait; round++ {
 		block, found := r.blockAt(offset)
 		if round > 0 || !found {
 			if err := r.relocate(offset); err != nil {

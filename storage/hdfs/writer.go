@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -22,8 +23,10 @@ const (
 	// So a DataNode that is already dead, or dies under a small file, costs only
 	// another try.
 	headSize = 512 << 10
-	// blockTries is how many pipelines a block gets, over about ten seconds.
-	blockTries = 16
+	// blockTries is how many pipelines a block gets at most.
+	blockTries = 24
+
+	checkDataNodes = "check that the DataNodes are up and that this machine can reach them, by name if dfs.client.use.datanode.hostname is set"
 )
 
 var heads = sync.Pool{New: func() any { return new([headSize]byte) }}
@@ -103,29 +106,45 @@ func (w *writer) stage(next, buffer []byte) []byte {
 
 // startBlock sends the head down a new pipeline, and down others if that fails.
 // If the head is the whole block, it also waits for the acknowledgement.
-func (w *writer) startBlock(whole bool) (err error) {
-	for try := range blockTries {
-		if err = w.addBlock(); noDataNodes(err) {
+func (w *writer) startBlock(whole bool) error {
+	var failure error
+	var suspect []message.Message
+	for try, start := 0, time.Now(); try < blockTries; try++ {
+		err := w.addBlock(append(w.fs.nodes.Dead(), suspect...))
+		switch suspect = nil; {
+		case noDataNodes(err):
 			w.fs.nodes.Forgive()
-		} else if err != nil {
+			if failure = cmp.Or(failure, err); time.Since(start) > dataNodeWait {
+				return fmt.Errorf("%w; %s", failure, checkDataNodes)
+			}
+		case err != nil:
 			return err
-		} else if err = w.sendHead(whole); err == nil {
-			return nil
-		} else if err := w.abandonBlock(); err != nil {
-			return err
+		default:
+			if failure = w.sendHead(whole); failure == nil {
+				return nil
+			}
+			// A node may be alive and still fail, so each sits out a try in turn.
+			if nodes := w.block.List("locs"); !slices.ContainsFunc(nodes, w.fs.nodes.IsDead) {
+				suspect = nodes[try%len(nodes):][:1]
+			}
+			if err := w.abandonBlock(); err != nil {
+				return err
+			}
 		}
 		if err := rpc.Backoff(w.ctx, 10*time.Millisecond, try); err != nil {
 			return err
 		}
 	}
-	return err
+	return fmt.Errorf("%w; %s", failure, checkDataNodes)
 }
 
-func (w *writer) addBlock() error {
+func (w *writer) addBlock(avoid []message.Message) error {
 	reply, err := w.fs.call(w.ctx, "addBlock", message.Fields{
-		"src": w.name, "fileId": w.id, "clientName": w.fs.holder, "previous": w.previous, "excludeNodes": w.fs.nodes.Dead(),
+		"src": w.name, "fileId": w.id, "clientName": w.fs.holder, "previous": w.previous, "excludeNodes": avoid,
 	})
-	w.block = reply.Get("block")
+	if w.block = reply.Get("block"); err == nil && len(w.block.List("locs")) == 0 {
+		return errors.New("the NameNode named no DataNode for a new block")
+	}
 	return err
 }
 
@@ -169,7 +188,7 @@ func (w *writer) pipelineFailed(err error) error {
 	case w.ctx.Err() != nil:
 		return w.ctx.Err()
 	case len(dead) > 0:
-		return fmt.Errorf("the DataNode %s does not answer: %v", strings.Join(dead, " and "), err)
+		return fmt.Errorf("the DataNode %s does not answer: %v", dead[0], err)
 	}
 	return fmt.Errorf("the pipeline through the DataNode %s failed: %v", w.fs.nodes.Address(nodes[0]), err)
 }

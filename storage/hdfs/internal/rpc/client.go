@@ -182,6 +182,9 @@ func (c *Client) wait(ctx context.Context, start time.Time, round int, cause err
 	}
 	if c.options.Notify != nil && waited > 2*time.Second && since(&c.notified) > notifyEvery {
 		c.notified.Store(time.Now().UnixNano())
+		if IsStandby(cause) {
+			cause = errors.New("none is active")
+		}
 		c.options.Notify(fmt.Sprintf("waiting up to %v for the NameNode: %v", bound, cause))
 	}
 	return Backoff(ctx, 20*time.Millisecond, round)
