@@ -106,7 +106,14 @@ func TestEnginesRunThePrintedDDL(t *testing.T) {
 		if !testenv.Long() {
 			t.Skip("only in the long run")
 		}
-		// Spark stands in for Hive, and in ANSI mode it fails on the null folder of a Hive table's int key.
+		// Spark stands in for Hive. It has no CASCADE, and reads a Hive table's null
+		// folder by its name: as that text, and in ANSI mode as an error for an int.
+		asSpark := strings.NewReplacer(" CASCADE", "", "`from`, `order`", "`from`, nullif(`order`, '__HIVE_DEFAULT_PARTITION__')")
+		for _, step := range steps["hive"] {
+			for i, statement := range step.statements {
+				step.statements[i] = asSpark.Replace(statement)
+			}
+		}
 		lenient := sqlStep{[]string{"SET spark.sql.ansi.enabled=false", "SELECT 1"}, testenv.Rows{{1}}}
 		runSteps(t, append([]sqlStep{lenient}, steps["hive"]...), testenv.HiveSQL)
 	})
