@@ -98,7 +98,7 @@ func BenchmarkAppend(b *testing.B) {
 			s.grow(receipts)
 			for i := 0; b.Loop(); i++ {
 				partition := fmt.Sprint("dt=new", i)
-				s.run(Request{Mode: Append, Partition: partition, Sources: []Source{s.put("../input", partition)}}, "B", partition)
+				s.run(Request{Mode: Append, Partition: partition, Sources: []Source{s.put("../input", partition+"\n")}}, "B", partition)
 			}
 		})
 	}
