@@ -1,6 +1,9 @@
 package job
 
-import "orcfan/speculative"
+import (
+	"orcfan/internal/input"
+	"orcfan/speculative"
+)
 
 const (
 	// DefaultMemory is a job's memory unless its Spec says otherwise.
@@ -9,7 +12,7 @@ const (
 	MinMemory Size = 128 << 20
 
 	leastPerSlot = 20 << 20
-	mostPerSlot  = 200 << 20 // past this, more memory buys no speed
+	mostPerSlot  = 128 << 20 // past this, more memory buys no speed
 	// smallExchange keeps small jobs off the disk. Beyond it, a file that stays
 	// in the system's cache is no slower than fresh memory.
 	smallExchange = 64 << 20
@@ -45,7 +48,7 @@ func newBudget(memory Size, workers int, mode speculative.Mode) budget {
 	return budget{
 		Workers:  workers,
 		Exchange: min(usable-slots()*perSlot, max(smallExchange, int(memory-DefaultMemory))),
-		Batch:    min(perSlot/24, 4<<20),
+		Batch:    min(perSlot/24, 2<<20),
 		Stream:   perSlot / 6,
 		Pile:     perSlot * 2 / 5,
 		Stripe:   perSlot / 6,
@@ -53,11 +56,16 @@ func newBudget(memory Size, workers int, mode speculative.Mode) budget {
 	}
 }
 
+// batchFor keeps a small job's batches small: fresh memory is much of its time.
+func (b budget) batchFor(split *input.Split) int {
+	return int(min(int64(b.Batch), max(split.Bytes()/16, 512<<10)))
+}
+
 // splitSize cuts an input into splits that about fill a pile, in a number that
 // keeps every worker busy to the end.
-func (b budget) splitSize(input int64) int64 {
+func (b budget) splitSize(text int64) int64 {
 	const least = 1 << 20
 	round := int64(b.Workers)
-	rounds := input/(round*int64(b.Pile)) + 1
-	return max(input/(round*rounds)+1, least)
+	rounds := text/(round*int64(b.Pile)) + 1
+	return max(text/(round*rounds)+1, least)
 }

@@ -164,5 +164,9 @@ func (o *output) carrySortColumns() error {
 // stripeSize is the most memory that one of the output's open stripes may hold.
 // Files roll between stripes, so several must fit in one.
 func (o *output) stripeSize(b budget, outputs int) int {
-	return int(min(int64(b.Stripe/min(max(outputs, 1), keptStripers)), int64(o.FileSize)/4))
+	size := b.Stripe / min(max(outputs, 1), keptStripers)
+	if o.stored == lineSchema {
+		size = min(size, 1<<20) // longer stripes do nothing for text
+	}
+	return int(min(int64(size), int64(o.FileSize)/4))
 }

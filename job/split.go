@@ -36,6 +36,7 @@ func (w *worker) split(ctx context.Context, split *input.Split, sink exchange.Si
 	for _, r := range s.routers {
 		r.keyer.Reset()
 	}
+	s.reader.BatchBytes = w.budget.batchFor(split)
 	if err := s.reader.Read(ctx, split, s.take); err != nil {
 		return tally{}, err
 	}
@@ -44,7 +45,6 @@ func (w *worker) split(ctx context.Context, split *input.Split, sink exchange.Si
 
 func newSplitter(w *worker) (*splitter, error) {
 	s := &splitter{cutter: newCutter(w), reader: w.source.NewReader()}
-	s.reader.BatchBytes = w.budget.Batch
 	for _, o := range w.tables {
 		r, err := newRouter(o)
 		if err != nil {
