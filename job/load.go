@@ -28,7 +28,7 @@ func (d *destination) prepare(ctx context.Context) (*load, error) {
 	if len(d.Inputs) == 0 {
 		return nil, usagef("there is no input; name a file, a folder, a glob, or - for standard input")
 	}
-	listing, err := input.List(ctx, d.mounts, d.Inputs)
+	listing, err := input.List(ctx, d.mounts, d.Inputs, d.ownFolders()...)
 	if err != nil {
 		return nil, err
 	}
@@ -41,6 +41,9 @@ func (d *destination) prepare(ctx context.Context) (*load, error) {
 		d.readsStream = d.readsStream || listing.Files[i].Stdin
 	}
 	l.reading.Skipped = Skipped{listing.Hidden, listing.BeingWritten, listing.ZeroByte, len(listing.Files) - len(l.files)}
+	for _, url := range listing.Avoided {
+		l.reading.Notes = append(l.reading.Notes, url+" is not read, since it is the job's own output")
+	}
 	if l.Done != nil {
 		return l, nil
 	}
@@ -57,7 +60,7 @@ func (d *destination) prepare(ctx context.Context) (*load, error) {
 	}
 	if !source.Empty() {
 		l.reading.Format, l.reading.Schema = source.Format(), source.Schema()
-		l.reading.Inferred, l.reading.Notes = source.Inferred(), source.Notes()
+		l.reading.Inferred, l.reading.Notes = source.Inferred(), append(l.reading.Notes, source.Notes()...)
 	}
 	for i, o := range l.tables {
 		if _, err := l.fit(ctx, o, tables[i], []string{d.partition}); err != nil {
@@ -65,6 +68,19 @@ func (d *destination) prepare(ctx context.Context) (*load, error) {
 		}
 	}
 	return l, nil
+}
+
+// ownFolders are the tables that an input folder may hold, and whose rows must
+// not be loaded again. A job that removes data reads them as it was told to, so
+// that it is refused rather than lose them.
+func (d *destination) ownFolders() (places []input.Place) {
+	if mode := commit.Mode(d.Mode); mode == commit.Overwrite || mode == commit.Replace {
+		return nil
+	}
+	for _, l := range d.layouts {
+		places = append(places, input.Place{FS: d.fsys, Path: path.Join(d.dir, l.Folder)})
+	}
+	return places
 }
 
 func (l *load) inputBytes() (n int64) {

@@ -100,3 +100,15 @@ func TestRejectedRowsKeepTheirFolders(t *testing.T) {
 	result := w.run(job.Spec{Inputs: []string{"/in"}, Schema: "id int, n int", BadRows: "reject"})
 	w.same("rejects", w.rows("/out/_rejected/"+result.JobID), folders{"dt=1": {"id,n", "x,2"}, "dt=2": {"id,n", "y,3"}})
 }
+
+func TestAnOutputInsideTheInputIsNotLoadedAgain(t *testing.T) {
+	for _, inputs := range [][]string{{"/in"}, {"/in/*"}, {"/in/a.csv", "/in/out"}} {
+		w := newWorld(t)
+		w.input("/in/a.csv", "id\n1\n")
+		w.run(job.Spec{Inputs: []string{"/in"}, Output: "/in/out", Mode: "append"})
+		rerun := w.run(job.Spec{Inputs: inputs, Output: "/in/out", Mode: "append"})
+		w.same("state", rerun.State, commit.AlreadyCommitted)
+		w.same("notes", len(rerun.Notes), 1)
+		w.same("rows", w.rows("/in/out"), folders{"": {"(1)"}})
+	}
+}

@@ -38,15 +38,24 @@ type File struct {
 type Listing struct {
 	Files                          []File
 	Hidden, BeingWritten, ZeroByte int
+	// Avoided are the URLs of the avoided folders that the inputs led to.
+	Avoided []string
+}
+
+// Place is a path on a file system.
+type Place struct {
+	FS   storage.FS
+	Path string
 }
 
 // parallelCalls is how many folders or footers are read at once.
 const parallelCalls = 16
 
 // List finds the files of each pattern in turn: a file, a folder, a glob, or
-// "-" for standard input. A file that several name is listed once.
-func List(ctx context.Context, mounts *mount.Table, patterns []string) (Listing, error) {
-	l := lister{seen: map[fileKey]int{}, several: len(patterns) > 1}
+// "-" for standard input. A file that several name is listed once. A folder
+// to avoid is read only where a pattern starts inside it.
+func List(ctx context.Context, mounts *mount.Table, patterns []string, avoid ...Place) (Listing, error) {
+	l := lister{seen: map[Place]int{}, avoid: avoid, several: len(patterns) > 1}
 	for _, pattern := range patterns {
 		if pattern == "-" {
 			l.add(File{URL: "standard input", Stdin: true})
@@ -67,14 +76,10 @@ func List(ctx context.Context, mounts *mount.Table, patterns []string) (Listing,
 	return l.Listing, nil
 }
 
-type fileKey struct {
-	fs   storage.FS
-	path string
-}
-
 type lister struct {
 	Listing
-	seen    map[fileKey]int
+	seen    map[Place]int
+	avoid   []Place
 	several bool // patterns, so perhaps a shell made them from a glob
 
 	fs      storage.FS
@@ -82,12 +87,24 @@ type lister struct {
 }
 
 func (l *lister) add(f File) {
-	if i, ok := l.seen[fileKey{f.FS, f.Path}]; ok {
+	if i, ok := l.seen[Place{f.FS, f.Path}]; ok {
 		l.Files[i].Named = l.Files[i].Named || f.Named
 		return
 	}
-	l.seen[fileKey{f.FS, f.Path}] = len(l.Files)
+	l.seen[Place{f.FS, f.Path}] = len(l.Files)
 	l.Files = append(l.Files, f)
+}
+
+// avoids reports whether a folder is one to avoid, and notes it if so.
+func (l *lister) avoids(name string) bool {
+	if !slices.Contains(l.avoid, Place{l.fs, name}) {
+		return false
+	}
+	if url := l.fs.URL(name); !slices.Contains(l.Avoided, url) {
+		l.Avoided = append(l.Avoided, url)
+	}
+	l.matched = true
+	return true
 }
 
 func (l *lister) list(ctx context.Context, name string) error {
@@ -99,6 +116,8 @@ func (l *lister) list(ctx context.Context, name string) error {
 		return err
 	case l.several && (base == "_SUCCESS" || base == "_temporary"):
 		l.Hidden, l.matched = l.Hidden+1, true
+		return nil
+	case info.IsDir() && l.several && l.avoids(name):
 		return nil
 	case info.IsDir():
 		return l.walk(ctx, name, nil)
@@ -173,6 +192,7 @@ func (l *lister) walk(ctx context.Context, root string, elements []string) error
 				case len(states) == 0:
 				case storage.Hidden(entry.Name) && !asked:
 					l.Hidden, l.matched = l.Hidden+1, l.matched || matches && entry.Name == "_SUCCESS"
+				case entry.IsDir() && l.avoids(name):
 				case entry.IsDir():
 					keys := dir.keys
 					if _, _, ok := hivepath.Split(entry.Name); ok {
@@ -188,7 +208,7 @@ func (l *lister) walk(ctx context.Context, root string, elements []string) error
 	}
 	slices.SortFunc(l.Files[first:], func(a, b File) int { return strings.Compare(a.Path, b.Path) })
 	for i, f := range l.Files[first:] {
-		l.seen[fileKey{f.FS, f.Path}] = first + i
+		l.seen[Place{f.FS, f.Path}] = first + i
 	}
 	return nil
 }
