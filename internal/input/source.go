@@ -175,6 +175,15 @@ func (s *Source) note(format string, args ...any) {
 	s.notes = append(s.notes, fmt.Sprintf(format, args...))
 }
 
+// KeepSpelling makes an inferred column text, and reports whether it was inferred.
+func (s *Source) KeepSpelling(column int) bool {
+	if !s.Columns[column].Guessed {
+		return false
+	}
+	s.Schema().Fields[column].Type, s.Columns[column].Guessed = schema.Of(schema.String), false
+	return true
+}
+
 // Need says which columns are used. The others are neither converted nor checked, and read as null.
 func (s *Source) Need(columns []int) {
 	for i := range s.Columns {
