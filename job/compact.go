@@ -40,9 +40,12 @@ func (d *destination) compact(ctx context.Context, scope string) (*Result, error
 	if err != nil || len(joins) == 0 {
 		return &Result{}, err
 	}
-	request := commit.Request{Mode: commit.Compact, Partition: d.partition, Replaces: map[string]storage.Info{}}
+	request := commit.Request{Mode: commit.Compact, Partition: joins[0].target, Replaces: map[string]storage.Info{}}
 	var summary commit.Summary
 	for _, j := range joins {
+		if j.target != request.Partition { // the outputs spell their folders differently
+			request.Partition = ""
+		}
 		if n := len(summary.Outputs); n == 0 || summary.Outputs[n-1].Folder != j.output.Folder {
 			summary.Outputs = append(summary.Outputs, commit.Output{Name: j.output.Name, Folder: j.output.Folder})
 			if j.output.Folder != "" {

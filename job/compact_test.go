@@ -61,3 +61,21 @@ func TestCompactRefusesAChangedFile(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestCompactFindsItsPartition(t *testing.T) {
+	for _, c := range []struct{ style, output, partition, joined string }{
+		{"bare", "/out", "dt=1", "/out/1/a"},
+		{"hive", "/out/dt=1", "k=a", "/out/dt=1/k=a"},
+	} {
+		w := newWorld(t)
+		for i := range 2 {
+			w.run(job.Spec{
+				Inputs: w.input(fmt.Sprint("/", i, ".csv"), fmt.Sprintf("id,k\n%d,a\n", i)), Mode: "append",
+				Partition: []string{"dt=1"}, Layout: job.Layout{Keys: []string{"k"}, DirStyle: c.style},
+			})
+		}
+		_, err := job.Compact(t.Context(), w.spec(job.Spec{Output: c.output, Partition: []string{c.partition}}))
+		w.must(err)
+		w.same("files in "+c.joined, len(w.names(c.joined)), 1)
+	}
+}

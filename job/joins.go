@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"orcfan/commit"
+	"orcfan/hdfsout"
 	"orcfan/internal/orc/meta"
 	"orcfan/internal/table"
 	"orcfan/orcreader"
@@ -25,6 +26,8 @@ import (
 // join is the small files of one folder, in order, and how Compact is to store their rows.
 type join struct {
 	folder string
+	// target is the folder that was asked for, as a path from the output's.
+	target string
 	files  []smallFile
 	output *output
 }
@@ -93,7 +96,7 @@ func (d *destination) planJoins(ctx context.Context, scope string) ([]*join, err
 		}
 		layout := d.layouts[0]
 		layout.Name, layout.Folder = names[folder], folder
-		found, err := d.joinsIn(ctx, layout, path.Join(max(scope, folder), d.partition), known, len(names) == 1)
+		found, err := d.joinsIn(ctx, layout, max(scope, folder), known, len(names) == 1)
 		if err != nil {
 			return nil, err
 		}
@@ -104,7 +107,7 @@ func (d *destination) planJoins(ctx context.Context, scope string) ([]*join, err
 
 func within(rel, folder string) bool { return folder == "" || strings.HasPrefix(rel+"/", folder+"/") }
 
-// joinsIn plans the joins of one output, below one of its folders.
+// joinsIn plans the joins of one output, in the Partition below one of its folders.
 func (d *destination) joinsIn(ctx context.Context, layout namedLayout, below string, known map[string]smallFile, alone bool) ([]*join, error) {
 	t, err := table.Describe(ctx, d.fsys, d.dir, layout.Folder)
 	if err != nil || !t.HasData {
@@ -118,13 +121,26 @@ func (d *destination) joinsIn(ctx context.Context, layout namedLayout, below str
 		d.Progress.note(err.Error())
 		return nil, nil
 	}
+	style := hiveStyle
+	if len(t.Keys) > 0 && t.Keys[0].Bare {
+		style = bareStyle
+	}
+	fixed, _, err := hdfsout.PartitionFolder(d.Partition, style)
+	if err != nil {
+		return nil, &UsageError{err}
+	}
+	below = path.Join(below, fixed)
 	partitions, err := table.List(ctx, d.fsys, path.Join(d.dir, below))
 	if err != nil {
 		return nil, err
 	}
+	if len(partitions) == 0 {
+		d.Progress.note("there is no data in " + d.fsys.URL(path.Join(d.dir, below)))
+	}
+	target, _ := table.Within(layout.Folder, below)
 	var joins []*join
 	for _, partition := range partitions {
-		j := &join{folder: path.Join(below, partition.Folder), output: &output{namedLayout: layout}}
+		j := &join{folder: path.Join(below, partition.Folder), target: target, output: &output{namedLayout: layout}}
 		for _, info := range partition.Files {
 			if info.Size > 0 && info.Size < int64(layout.FileSize)/2 && !info.BeingWritten {
 				file := known[path.Join(j.folder, info.Name)]
