@@ -56,6 +56,9 @@ func (d *destination) prepare(ctx context.Context) (*load, error) {
 		return nil, err
 	}
 	if l.plan, err = newPlan(d.config, source); err != nil {
+		for _, note := range source.Notes() { // they often say why a column is not as expected
+			err = fmt.Errorf("%w\nnote: %s", err, note)
+		}
 		return nil, err
 	}
 	if !source.Empty() {

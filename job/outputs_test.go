@@ -132,3 +132,8 @@ func TestLinesPassThroughWhateverALateKeyIs(t *testing.T) {
 	w.run(job.Spec{Inputs: w.input("/in.csv", text), Layout: job.Layout{Keys: []string{"k"}, Format: "text"}})
 	w.same("lines", w.rows("/out")["k=late"], []string{"k,v", "late,x"})
 }
+
+func TestAMissingKeySaysHowTheInputWasRead(t *testing.T) {
+	w := newWorld(t)
+	w.refuses(job.Spec{Inputs: w.input("/orders", orders), Layout: job.Layout{Keys: []string{"city"}}}, "city", "--input-format")
+}
