@@ -23,6 +23,7 @@ func TestYARNRefusesWhatContainersCannotSee(t *testing.T) {
 	const remote = "hdfs://127.0.0.1:1/never-reached"
 	u.fails(2, "local path in.txt", "run", "--engine", "yarn", "-o", remote, u.write("in.txt", "a\n"))
 	u.fails(2, "local path out", "run", "--engine", "yarn", "-o", "out", remote)
+	u.fails(2, "--principal", "run", "--engine", "yarn", "--keytab", "in.txt", "-o", remote, remote)
 	u.fails(2, "standard input", "run", "--engine", "yarn", "-o", remote, "-")
 }
 
@@ -56,6 +57,17 @@ func TestYARNWithKerberos(t *testing.T) {
 	j := startGrid(t, "--kerberos", "--protection", "privacy", "--ha").newJob(t, 1000, 5)
 	j.env = append(j.env, "KRB5CCNAME="+j.path("no-ticket")) // so Java too has only the keytab
 	j.run(j.args(j.out)...)
+	wantLoads(j.user, j.out, j.load)
+}
+
+// Hadoop checks it by default up to 3.1, and later only where it polls for memory.
+func TestYARNWithALimitOnVirtualMemory(t *testing.T) {
+	if !testenv.Long() {
+		t.Skip("runs with ORCFAN_TEST=long")
+	}
+	j := startGrid(t, "-D", "yarn.nodemanager.vmem-check-enabled=true", "-D", "yarn.nodemanager.container-monitor.interval-ms=100",
+		"-D", "yarn.nodemanager.resource.memory.enforced=false", "-D", "yarn.app.mapreduce.am.resource.mb=2048").newJob(t, heldRows, heldKeys)
+	j.fails(0, "limits virtual memory", append([]string{"run"}, j.args(j.out)...)...)
 	wantLoads(j.user, j.out, j.load)
 }
 
@@ -167,6 +179,9 @@ func (j *gridJob) holdReducer() (out string, held func() gridProcess) {
 	return relay.URL, func() gridProcess {
 		select {
 		case p := <-frozen:
+			if process, err := os.FindProcess(p.pid); err == nil { // a handle, so no later owner of the id is hit
+				j.t.Cleanup(func() { process.Kill() })
+			}
 			return p
 		case <-time.After(5 * time.Minute):
 			j.t.Fatal("the reducer never wrote a file")
@@ -305,7 +320,10 @@ func (g grid) deadSubmitter(t *testing.T) {
 func (g grid) killedNodeManager(t *testing.T) {
 	j := g.newJob(t, heldRows, heldKeys)
 	out, held := j.holdReducer()
-	wait := j.start(j.command(append([]string{"run"}, j.args(out, "--speculate", "off")...)...))
+	wait := j.start(j.command(append([]string{"run"}, j.args(out, "--speculate", "off",
+		// By default Hadoop tries the dead node for three minutes.
+		"-D", "yarn.client.nodemanager-connect.max-wait-ms=1000", "-D", "yarn.client.nodemanager-connect.retry-interval-ms=500",
+		"-D", "ipc.client.connect.max.retries=1")...)...))
 	p := held()
 	j.Control(t, "kill", p.node)
 	e := wait()

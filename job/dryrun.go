@@ -29,6 +29,10 @@ func DryRun(ctx context.Context, spec Spec) (*Preview, error) {
 		return p, nil
 	}
 	p.SplitSize = l.splitOptions().Size
+	if l.Engine == "yarn" {
+		p.SplitSize = l.yarnSplitSize()
+		p.Workers = int((l.source.TextBytes() + p.SplitSize - 1) / p.SplitSize) // its mappers
+	}
 	for _, o := range l.tables {
 		out := PreviewOutput{Name: o.Name, URL: d.fsys.URL(path.Join(d.dir, o.root)), Format: o.Format, Keys: o.Keys, Where: o.Where}
 		if !o.isText() {

@@ -27,8 +27,10 @@ import (
 // A container takes seconds to start, so its task is far larger than a local one.
 const (
 	leastPerMapper = 256 << 20
+	usualPerTask   = 1 << 30
 	mostPerMapper  = 4 << 30
-	perReducer     = 1 << 30
+	// fewMappers share an input that is too small for usual tasks.
+	fewMappers = 4
 	// usualContainers is where tasks start to grow, rather than their number.
 	usualContainers = 2000
 )
@@ -45,6 +47,9 @@ func checkYARN(c *config) error {
 	}
 	if c.Mapper != nil {
 		return errors.New("the yarn engine cannot run a Mapper, which lives in this process; use the local engine")
+	}
+	if c.Keytab != "" && (c.Principal == "" || strings.Contains(c.Principal, "_HOST")) {
+		return errors.New("--engine yarn passes --keytab on to Hadoop's client, which needs --principal spelled out; klist -k shows it")
 	}
 	if runtime.GOOS != "linux" {
 		return errors.New("--engine yarn sends this program to the cluster, so it must be started on Linux")
@@ -105,13 +110,15 @@ func runYARN(ctx context.Context, l *load, stage *commit.Stage) (outcome, error)
 
 // yarnSplitSize returns how much text each mapper reads.
 func (p *plan) yarnSplitSize() int64 {
-	return cmp.Or(int64(p.SplitSize), min(max(p.source.TextBytes()/usualContainers, leastPerMapper), mostPerMapper))
+	total := p.source.TextBytes()
+	size := max(leastPerMapper, min(total/fewMappers+1, usualPerTask), total/usualContainers)
+	return cmp.Or(int64(p.SplitSize), min(size, mostPerMapper))
 }
 
 // yarnReducers is at least two, because Hadoop tells a straggler by its peers.
 func (p *plan) yarnReducers() int {
 	chosen, _ := strconv.Atoi(p.Hadoop[yarn.ReducersSetting])
-	return cmp.Or(chosen, int(min(max(p.source.TextBytes()/perReducer, 2), usualContainers)))
+	return cmp.Or(chosen, int(min(max(p.source.TextBytes()/usualPerTask, 2), usualContainers)))
 }
 
 func (l *load) yarnJob(ctx context.Context, stage *commit.Stage) (*yarn.Job, error) {

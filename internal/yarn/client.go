@@ -38,12 +38,12 @@ type client struct {
 	guard       *exec.Cmd
 }
 
-func newClient(j *Job) (*client, error) {
+func newClient(j *Job, container int64) (*client, error) {
 	mapred, err := FindMapred()
 	if err != nil {
 		return nil, err
 	}
-	settings, err := configurationXML(j.settings())
+	settings, err := configurationXML(j.settings(container))
 	if err != nil {
 		return nil, err
 	}

@@ -16,8 +16,10 @@ type clientLog struct {
 	// attempts is how many started, which only the final counters tell.
 	attempts int
 	// ended is set when the job is known to be over.
-	ended    bool
-	troubles []string
+	ended bool
+	// outOfAddresses is set when YARN has killed a container for its virtual memory.
+	outOfAddresses bool
+	troubles       []string
 }
 
 var (
@@ -26,6 +28,7 @@ var (
 	progressLine  = regexp.MustCompile(` map (\d+)% reduce (\d+)%`)
 	launchedLine  = regexp.MustCompile(`^\s+Launched (?:map|reduce) tasks=(\d+)`)
 	endedLine     = regexp.MustCompile(`Job job_\S+ (completed successfully|failed with state)`)
+	addressesLine = regexp.MustCompile(`(?i)beyond (the )?.?virtual.? memory limit`)
 	troubleLine   = regexp.MustCompile(`\bERROR\b|^Error|^Exception|^Caused by|failed with state|beyond .* memory limit|^\S+(Exception|Error)\b`)
 )
 
@@ -46,6 +49,7 @@ func (l *clientLog) read(line string) {
 		n, _ := strconv.Atoi(m[1])
 		l.attempts += n
 	}
+	l.outOfAddresses = l.outOfAddresses || addressesLine.MatchString(line)
 	l.ended = l.ended || endedLine.MatchString(line)
 	if line = line[:min(len(line), longestTrouble)]; troubleLine.MatchString(line) && !slices.Contains(l.troubles, line) {
 		l.troubles = append(l.troubles[max(0, len(l.troubles)+1-troublesKept):], line)

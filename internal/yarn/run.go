@@ -53,7 +53,18 @@ func Run(ctx context.Context, j *Job) (attempts int, err error) {
 	if err := j.Mailbox.FS.Mkdir(ctx, j.Mailbox.Dir); err != nil {
 		return 0, err
 	}
-	c, err := newClient(j)
+	attempts, err = j.run(ctx, j.Memory)
+	if roomy := roomyContainer(j.Memory); errors.Is(err, errAddressSpace) && roomy > j.Memory && ctx.Err() == nil {
+		j.Note(fmt.Sprintf("this cluster limits virtual memory; starting again with containers of %d MiB", roomy>>20))
+		return j.run(ctx, roomy)
+	}
+	return attempts, err
+}
+
+var errAddressSpace = errors.New("YARN kills the job's containers for their virtual memory; raise --memory")
+
+func (j *Job) run(ctx context.Context, container int64) (attempts int, err error) {
+	c, err := newClient(j, container)
 	if err != nil {
 		return 0, err
 	}
@@ -111,6 +122,9 @@ func (w *watcher) watch(ctx context.Context) error {
 			}
 			if w.log.url != before.url {
 				w.Note(fmt.Sprintf("running as %s, with %d mappers and %d reducers: %s", w.log.application, w.Mappers, w.Reducers, w.log.url))
+			}
+			if w.log.outOfAddresses {
+				return errAddressSpace
 			}
 			w.Progress(w.log.mapped, w.log.reduced)
 		case <-poll.C:

@@ -78,6 +78,15 @@ func TestAnInterruptDuringSubmissionStillKillsTheApplication(t *testing.T) {
 	}
 }
 
+func TestALimitOnAddressSpaceGetsLargerContainers(t *testing.T) {
+	job, calls := scriptedJob(t, `submit
+		grep -q 'map.memory.mb</name><value>2816<' settings.xml && exit
+		echo "Container [pid=1] is running 5B beyond the 'VIRTUAL' memory limit. Current usage: ..."; sleep 60`)
+	if _, err := Run(t.Context(), job); err != nil || strings.Count(calls(), "-kill") != 1 {
+		t.Errorf("got %v and the calls %q", err, calls())
+	}
+}
+
 func TestSettings(t *testing.T) {
 	for setting, allowed := range map[string]bool{
 		"stream.map.output=text": false, "mapreduce.job.reduces=0": false, "mapreduce.job.reduces=x": false,
@@ -88,7 +97,7 @@ func TestSettings(t *testing.T) {
 			t.Errorf("%s: %v", setting, err)
 		}
 	}
-	s := (&Job{Memory: 2 << 30, Mappers: 3, Settings: map[string]string{"mapreduce.reduce.speculative": "true"}}).settings()
+	s := (&Job{Memory: 2 << 30, Mappers: 3, Settings: map[string]string{"mapreduce.reduce.speculative": "true"}}).settings(2 << 30)
 	got := fmt.Sprint(s["mapreduce.map.memory.mb"], " ", s["mapreduce.map.speculative"], " ", s["mapreduce.reduce.speculative"], " ", strings.Count(s[inputsSetting], paceFile))
 	if got != "2048 false true 2" {
 		t.Error(got)

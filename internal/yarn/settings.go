@@ -73,8 +73,12 @@ func javaHeap(container int64) int64 { return min(container*3/8, 2<<30) }
 // ProgramMemory returns what Java leaves of a container.
 func ProgramMemory(container int64) int64 { return container - javaHeap(container) - javaOffHeap }
 
-// settings returns the job's configuration.
-func (j *Job) settings() map[string]string {
+// roomyContainer is what to ask for where YARN also limits address space, to
+// 2.1 times a container by default. Java and Go reserve 4 GiB that they never use.
+func roomyContainer(memory int64) int64 { return max(memory, (memory+4608<<20)/2) }
+
+// settings returns the job's configuration, for containers of the given size.
+func (j *Job) settings(container int64) map[string]string {
 	megabytes := func(bytes int64) string { return strconv.FormatInt(bytes>>20, 10) }
 	s := map[string]string{
 		"mapreduce.job.name":         j.Name,
@@ -85,7 +89,7 @@ func (j *Job) settings() map[string]string {
 		"mapreduce.framework.name":                     "yarn",
 	}
 	for _, phase := range []string{"map", "reduce"} {
-		s["mapreduce."+phase+".memory.mb"] = megabytes(j.Memory)
+		s["mapreduce."+phase+".memory.mb"] = megabytes(container)
 		s["mapreduce."+phase+".java.opts"] = "-Xmx" + megabytes(javaHeap(j.Memory)) + "m"
 		s["mapreduce."+phase+".speculative"] = strconv.FormatBool(j.Speculate)
 	}
