@@ -137,3 +137,12 @@ func TestAMissingKeySaysHowTheInputWasRead(t *testing.T) {
 	w := newWorld(t)
 	w.refuses(job.Spec{Inputs: w.input("/orders", orders), Layout: job.Layout{Keys: []string{"city"}}}, "city", "--input-format")
 }
+
+func TestATextOutputLeavesAnotherOutputsKeyTyped(t *testing.T) {
+	w := newWorld(t)
+	result := w.run(job.Spec{
+		Inputs: w.input("/in.csv", orders), Layout: job.Layout{Keys: []string{"id"}},
+		Outputs: map[string]job.NamedOutput{"raw": {Layout: job.Layout{Format: "text"}}, "typed": {}},
+	})
+	w.same("the key's type", result.Schema.Fields[0].Type.String(), "bigint")
+}

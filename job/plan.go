@@ -62,6 +62,8 @@ func (p *plan) keepKeysSpelling() (changed bool) {
 			kind := o.input.Fields[column].Type.Kind
 			if kind == schema.Double || kind == schema.Decimal || o.isText() && kind != schema.String {
 				keys = append(keys, column)
+			} else {
+				values = append(values, column)
 			}
 		}
 		if values = append(values, o.columns...); o.filter != nil {
