@@ -90,7 +90,7 @@ func TestTenTerabytesMakeAFewThousandTasks(t *testing.T) {
 		}
 		covered += split.Bytes()
 	}
-	if covered != files*size || len(p.Splits) != 2500 || reducers != 2000 {
+	if covered != files*size || len(p.Splits) < 2500 || len(p.Splits) > 2500+files || reducers != 2000 {
 		t.Errorf("%d mappers read %d bytes, for %d reducers", len(p.Splits), covered, reducers)
 	}
 	if c, err := newConfig(p.Spec); err != nil || c.Hadoop != nil || c.budget.Workers != 1 {

@@ -128,7 +128,7 @@ func newSource(input io.Reader, reducer, reducers int) exchange.Source {
 				return nil
 			}
 			if !ours || len(rest) < 3+suffixSize || bytes.Compare(last, record) >= 0 {
-				return errors.New("Hadoop's shuffle gave a record to the wrong reducer or out of order; does the cluster force a partitioner or a comparator?")
+				return errors.New("the shuffle gave a record to the wrong reducer or out of order; does the cluster force a partitioner or a comparator?")
 			}
 			last, record = record, last
 			if more := rest[len(rest)-1] != 0; more {
@@ -153,7 +153,7 @@ func appendField(dst []byte, in *bufio.Reader, largest int) ([]byte, error) {
 	}
 	size := int(binary.BigEndian.Uint32(header))
 	if size > largest {
-		return nil, fmt.Errorf("Hadoop's shuffle gave a record of %d bytes, which no mapper writes", size)
+		return nil, fmt.Errorf("the shuffle gave a record of %d bytes, which no mapper writes", size)
 	}
 	in.Discard(len(header))
 	dst = slices.Grow(dst, size)
