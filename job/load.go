@@ -11,6 +11,7 @@ import (
 	"orcfan/commit"
 	"orcfan/internal/input"
 	"orcfan/internal/table"
+	"orcfan/schema"
 	"orcfan/storage"
 )
 
@@ -140,13 +141,32 @@ func (c *config) inputOptionsFor(tables []*table.Table) input.Options {
 	t := tables[at]
 	options.TableSchema, options.LastSchema = t.Columns, t.Input
 	if len(tables) > 1 { // each holds only some of the input's columns
-		options.TableSchema = t.Input
+		options.TableSchema = withAddedColumns(t.Input, tables)
 		return options
 	}
 	for _, key := range t.Keys[min(len(c.partitionNames), len(t.Keys)):] {
 		options.TableKeys = append(options.TableKeys, key.Name)
 	}
 	return options
+}
+
+// withAddedColumns returns an input's columns, and then those that the tables have gained since.
+func withAddedColumns(first *schema.Type, tables []*table.Table) *schema.Type {
+	if first == nil {
+		return nil
+	}
+	all := schema.StructOf(slices.Clone(first.Fields)...)
+	for _, t := range tables {
+		if t.Format != table.ORC || t.Added == 0 {
+			continue
+		}
+		for _, field := range t.Columns.Fields[len(t.Columns.Fields)-t.Added:] {
+			if all.Index(field.Name) < 0 {
+				all.Fields = append(all.Fields, field)
+			}
+		}
+	}
+	return all
 }
 
 // fit refuses to write an output's folders into a table that they would harm.

@@ -3,7 +3,9 @@ package job_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"path"
+	"slices"
 	"strings"
 	"testing"
 
@@ -145,4 +147,15 @@ func TestATextOutputLeavesAnotherOutputsKeyTyped(t *testing.T) {
 		Outputs: map[string]job.NamedOutput{"raw": {Layout: job.Layout{Format: "text"}}, "typed": {}},
 	})
 	w.same("the key's type", result.Schema.Fields[0].Type.String(), "bigint")
+}
+
+func TestNamedOutputsKeepTheTypesOfAddedColumns(t *testing.T) {
+	w := newWorld(t)
+	for name, text := range []string{"id\n1\n", "id,code\n2,x\n", "code,id\n7,3\n"} {
+		w.run(job.Spec{
+			Inputs: w.input(fmt.Sprint("/", name, ".csv"), text), Mode: "append",
+			Outputs: map[string]job.NamedOutput{"a": {Layout: job.Layout{Columns: []string{"id"}}}, "b": {}},
+		})
+	}
+	w.same("rows", slices.Sorted(slices.Values(w.rows("/out/b")[""])), []string{"(1)", `(2,"x")`, `(3,"7")`})
 }
