@@ -135,6 +135,9 @@ func (d *destination) describe(ctx context.Context) (tables []*table.Table, err 
 func (c *config) inputOptionsFor(tables []*table.Table) input.Options {
 	options := c.inputOptions()
 	at := slices.IndexFunc(tables, func(t *table.Table) bool { return t.Format == table.ORC })
+	if at < 0 {
+		at = slices.IndexFunc(tables, namesItsFields)
+	}
 	if at < 0 || c.layouts[at].Schema != "" {
 		return options
 	}
@@ -148,6 +151,11 @@ func (c *config) inputOptionsFor(tables []*table.Table) input.Options {
 		options.TableKeys = append(options.TableKeys, key.Name)
 	}
 	return options
+}
+
+// namesItsFields reports whether a table holds lines whose fields only its receipt names.
+func namesItsFields(t *table.Table) bool {
+	return t.Text != nil && !t.Text.Header && t.Text.Format != "jsonl" && t.Input != nil && t.Input.Index("_col0") < 0
 }
 
 // withAddedColumns returns an input's columns, and then those that the tables have gained since.

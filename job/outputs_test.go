@@ -159,3 +159,11 @@ func TestNamedOutputsKeepTheTypesOfAddedColumns(t *testing.T) {
 	}
 	w.same("rows", slices.Sorted(slices.Values(w.rows("/out/b")[""])), []string{"(1)", `(2,"x")`, `(3,"7")`})
 }
+
+func TestATextTableGivesItsSchemaToTheNextLoad(t *testing.T) {
+	w := newWorld(t)
+	layout := job.Layout{Keys: []string{"city"}, Format: "text"}
+	w.run(job.Spec{Inputs: w.input("/1", "1\x01Leeds\x015\n"), Schema: "id int, city string, total int", Layout: layout})
+	w.run(job.Spec{Inputs: w.input("/2", "2\x01Pune\x017\n"), Mode: "append", Layout: layout})
+	w.same("lines", w.rows("/out"), folders{"city=Leeds": {"1\x01Leeds\x015"}, "city=Pune": {"2\x01Pune\x017"}})
+}
