@@ -15,9 +15,6 @@ const (
 	uploadBuffer = 256 << 10
 )
 
-// UploadMemory is the most that an Uploader holds.
-const UploadMemory = uploadsAtOnce * uploadBuffer
-
 // File is a new file of an attempt.
 type File interface {
 	io.Writer

@@ -3,8 +3,6 @@ package vector
 import (
 	"slices"
 	"unsafe"
-
-	"orcfan/schema"
 )
 
 // Take appends the given rows of src, which has b's schema.
@@ -42,15 +40,6 @@ func (c *Column) Take(src *Column, rows []int32) {
 	for i, child := range c.Children {
 		child.Take(src.Children[i], rows)
 	}
-}
-
-// Project returns a batch of type s that shares the given columns of b.
-func (b *Batch) Project(s *schema.Type, columns []int) *Batch {
-	view := &Batch{Schema: s, Len: b.Len, Columns: make([]*Column, len(columns))}
-	for i, column := range columns {
-		view.Columns[i] = b.Columns[column]
-	}
-	return view
 }
 
 // appendElements appends the children's rows that make up the given lists or maps.

@@ -4,8 +4,6 @@ import (
 	"math"
 
 	"google.golang.org/protobuf/encoding/protowire"
-
-	"orcfan/schema"
 )
 
 // StatisticsKind says which typed message a column's statistics carry. Its
@@ -169,21 +167,4 @@ func AppendStripeStatistics(b []byte, columns []Statistics) []byte {
 		b = columns[i].appendAs(b, 1)
 	}
 	return end(b, start)
-}
-
-// ParseStripeStatistics reads the first stripe of a metadata section into
-// columns[:0], and returns the other stripes' bytes.
-func ParseStripeStatistics(b []byte, columns []Statistics) (_ []Statistics, rest []byte, err error) {
-	columns = columns[:0]
-	section := fields{rest: b}
-	if !section.next() {
-		return columns, nil, section.err
-	}
-	f := fields{rest: section.bytes}
-	for f.next() {
-		if f.number == 1 {
-			columns = each(&f, columns, schema.MaxColumns+1)
-		}
-	}
-	return columns, section.rest, f.err
 }
