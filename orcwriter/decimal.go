@@ -1,11 +1,9 @@
 package orcwriter
 
 import (
-	"bytes"
 	"encoding/binary"
 	"math/bits"
 	"slices"
-	"strconv"
 
 	"github.com/apache/arrow/go/v15/arrow/decimal128"
 
@@ -54,7 +52,7 @@ func (d *decimals) write(v *vector.Column, rows selection) error {
 	d.digits.drain()
 	for _, bound := range [...]decimal128.Num{s.low, s.high} {
 		if !bound.Less(d.limit) || !d.limit.Negate().Less(bound) {
-			return c.errorf("%s %w: it has too many digits for %s", appendDecimal(nil, bound, c.typ.Scale), ErrValue, c.typ)
+			return c.errorf("%s %w: it has too many digits for %s", vector.AppendDecimal(nil, bound, c.typ.Scale), ErrValue, c.typ)
 		}
 	}
 	scale := int64(c.typ.Scale)
@@ -64,7 +62,7 @@ func (d *decimals) write(v *vector.Column, rows selection) error {
 	d.scales.write(small)
 	if c.wantsBloom {
 		for _, x := range values {
-			c.bytes = appendDecimal(c.bytes[:0], x, c.typ.Scale)
+			c.bytes = vector.AppendDecimal(c.bytes[:0], x, c.typ.Scale)
 			c.hashes = append(c.hashes, bloom.HashBytes(c.bytes))
 		}
 	}
@@ -95,31 +93,6 @@ func appendVarint128(dst []byte, v decimal128.Num) []byte {
 		dst = append(dst, byte(low)|0x80)
 	}
 	return binary.AppendUvarint(dst, low)
-}
-
-// appendDecimal spells a number as Hive does, without zeros at the end of its fraction.
-func appendDecimal(dst []byte, v decimal128.Num, scale int) []byte {
-	if v.Sign() < 0 {
-		dst, v = append(dst, '-'), v.Negate()
-	}
-	var room [40]byte
-	digits := strconv.AppendUint(room[:0], v.LowBits(), 10)
-	if v.HighBits() != 0 {
-		upper, lower := bits.Div64(uint64(v.HighBits()), v.LowBits(), 1e19)
-		digits = strconv.AppendUint(room[:0], upper, 10)
-		for unit := uint64(1e18); unit > 0; unit /= 10 {
-			digits = append(digits, '0'+byte(lower/unit%10))
-		}
-	}
-	for range scale + 1 - len(digits) {
-		dst = append(dst, '0')
-	}
-	dst = append(dst, digits...)
-	point := len(dst) - scale
-	if dst = dst[:point+len(bytes.TrimRight(dst[point:], "0"))]; len(dst) > point {
-		dst = slices.Insert(dst, point, '.')
-	}
-	return dst
 }
 
 func (d *decimals) startGroup() {

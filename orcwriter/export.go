@@ -5,6 +5,7 @@ import (
 
 	"orcfan/internal/orc/meta"
 	"orcfan/schema"
+	"orcfan/vector"
 )
 
 // An exporter turns stats into a file's statistics, in the form that every reader prunes rightly by.
@@ -67,6 +68,6 @@ func (x *exporter) export(out *meta.Statistics, s *stats, t *schema.Type) {
 
 func (x *exporter) decimal(v decimal128.Num, t *schema.Type) meta.Opt[[]byte] {
 	start := len(x.digits)
-	x.digits = appendDecimal(x.digits, v, t.Scale)
+	x.digits = vector.AppendDecimal(x.digits, v, t.Scale)
 	return meta.Some(x.digits[start:])
 }

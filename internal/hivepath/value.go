@@ -47,7 +47,7 @@ func AppendValue(dst []byte, c *vector.Column, row int) []byte {
 	case schema.Double:
 		return appendFloat(dst, vector.Values[float64](c)[row], 64)
 	case schema.Decimal:
-		return appendDecimal(dst, vector.Values[decimal128.Num](c)[row], c.Type.Scale)
+		return vector.AppendDecimal(dst, vector.Values[decimal128.Num](c)[row], c.Type.Scale)
 	case schema.Date:
 		days := int64(vector.Values[int32](c)[row])
 		return time.Unix(days*secondsPerDay, 0).UTC().AppendFormat(dst, time.DateOnly)
@@ -96,21 +96,6 @@ func appendWithPoint(dst, digits []byte) []byte {
 	dst = append(dst, digits...)
 	if !bytes.ContainsRune(digits, '.') {
 		dst = append(dst, ".0"...)
-	}
-	return dst
-}
-
-// appendDecimal leaves out the zeros that end a fraction.
-func appendDecimal(dst []byte, n decimal128.Num, scale int) []byte {
-	if n.Sign() < 0 {
-		dst = append(dst, '-')
-	}
-	digits := n.Abs().BigInt().Append(nil, 10)
-	digits = append(bytes.Repeat([]byte("0"), max(0, scale+1-len(digits))), digits...)
-	point := len(digits) - scale
-	dst = append(dst, digits[:point]...)
-	if fraction := bytes.TrimRight(digits[point:], "0"); len(fraction) > 0 {
-		dst = append(append(dst, '.'), fraction...)
 	}
 	return dst
 }

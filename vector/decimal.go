@@ -1,0 +1,35 @@
+package vector
+
+import (
+	"bytes"
+	"math/bits"
+	"slices"
+	"strconv"
+
+	"github.com/apache/arrow/go/v15/arrow/decimal128"
+)
+
+// AppendDecimal spells a number as Hive does, without zeros at the end of its fraction.
+func AppendDecimal(dst []byte, v decimal128.Num, scale int) []byte {
+	if v.Sign() < 0 {
+		dst, v = append(dst, '-'), v.Negate()
+	}
+	var room [40]byte
+	digits := strconv.AppendUint(room[:0], v.LowBits(), 10)
+	if v.HighBits() != 0 {
+		upper, lower := bits.Div64(uint64(v.HighBits()), v.LowBits(), 1e19)
+		digits = strconv.AppendUint(room[:0], upper, 10)
+		for unit := uint64(1e18); unit > 0; unit /= 10 {
+			digits = append(digits, '0'+byte(lower/unit%10))
+		}
+	}
+	for range scale + 1 - len(digits) {
+		dst = append(dst, '0')
+	}
+	dst = append(dst, digits...)
+	point := len(dst) - scale
+	if dst = dst[:point+len(bytes.TrimRight(dst[point:], "0"))]; len(dst) > point {
+		dst = slices.Insert(dst, point, '.')
+	}
+	return dst
+}
