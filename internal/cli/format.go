@@ -68,12 +68,3 @@ func roughly(d time.Duration) time.Duration {
 	}
 	return d.Round(time.Second)
 }
-
-// shellWord quotes a word of a command that the user may paste.
-func shellWord(word string) string {
-	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.,:/=@%+"
-	if word != "" && strings.Trim(word, plain) == "" {
-		return word
-	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-}

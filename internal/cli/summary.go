@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"orcfan/commit"
+	"orcfan/internal/suggest"
 	"orcfan/internal/table"
 	"orcfan/internal/table/ddl"
 	"orcfan/job"
@@ -201,7 +202,7 @@ func (s *sheet) nextSteps(spec job.Spec, r *commit.Receipt) {
 			url := below(output.Folder)
 			name := regexp.MustCompile(`\W`).ReplaceAllString(strings.ToLower(path.Base(url)), "_")
 			s.line("metastore", "to %s, run the output of (--dialect hive, spark or trino):", what)
-			s.line("metastore", "orcfan ddl --dialect trino --table %s%s %s", name, flag, shellWord(url))
+			s.line("metastore", "orcfan ddl --dialect trino --table %s%s %s", name, flag, suggest.ShellWord(url))
 		}
 	}
 }

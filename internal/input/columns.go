@@ -171,7 +171,7 @@ func (s *Source) isLeftOut(name string) bool {
 // errStranger refuses a column that the schema lacks, since its values would be lost.
 func (s *Source) errStranger(name string, missing []string) error {
 	if !s.Given {
-		return fmt.Errorf("it has the column %q, which the files that gave the schema lack; add it to --schema %s", name, shellQuote(s.Schema().String()))
+		return fmt.Errorf("it has the column %q, which the files that gave the schema lack; add it to --schema %s", name, suggest.ShellWord(s.Schema().String()))
 	}
 	if near := suggest.Nearest(name, missing); near != "" {
 		return fmt.Errorf("it has the column %q, where --schema has %q; spell them alike", name, near)
@@ -293,8 +293,6 @@ func firstFew(items []string) string {
 	}
 	return strings.Join(items, ", ")
 }
-
-func shellQuote(s string) string { return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'" }
 
 // replaced returns t with want in place of its part have.
 func replaced(t, have, want *schema.Type) *schema.Type {

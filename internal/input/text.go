@@ -14,6 +14,7 @@ import (
 	"orcfan/internal/input/jsonl"
 	"orcfan/internal/input/record"
 	"orcfan/internal/input/scan"
+	"orcfan/internal/suggest"
 	"orcfan/internal/value"
 	"orcfan/schema"
 	"orcfan/storage"
@@ -245,7 +246,7 @@ func (r *textReader) misfit(fault record.Fault) error {
 	bad.Column = fault.Column
 	wider := replaced(r.source.Schema(), fault.Have, fault.Want)
 	return cmp.Or(r.lost, storage.Permanent(fmt.Errorf("%s: %s; the schema was inferred from the first rows, so pass --schema %s",
-		bad.place(), fault.Reason, shellQuote(wider.String()))))
+		bad.place(), fault.Reason, suggest.ShellWord(wider.String()))))
 }
 
 // flush emits the batch, and begins the next where this one ends.

@@ -1,4 +1,5 @@
-// Package suggest finds the word that a user most likely meant to type.
+// Package suggest helps a message say what to type: the word that a user most
+// likely meant, or one that is safe to paste into a shell.
 package suggest
 
 import (
