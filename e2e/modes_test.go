@@ -84,6 +84,9 @@ func TestRefusalsLeaveTheTableUntouched(t *testing.T) {
 		{"Hudi", plant(".hoodie/hoodie.properties", "x"), "-k hour --mode append new.csv"},
 		{"thesis.tex is not in a partition", plant("papers/thesis.tex", "x"), "-k hour --mode replace new.csv"},
 		{"is an input of this job", nil, "-k hour --mode overwrite out"},
+		{"lies in the table", nil, "-k hour --mode append out"},
+		{"lies in the table", nil, "-k hour --mode append out/hour=7/*"},
+		{"lies in the table", func(u *user) { u.must(os.Symlink("out", u.path("link"))) }, "-k hour --mode append link"},
 	} {
 		u := newUser(t)
 		u.ok("run", "-k", "hour", "-o", "out", u.write("old.csv", "id,hour\n1,7\n"))

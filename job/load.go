@@ -33,6 +33,9 @@ func (d *destination) prepare(ctx context.Context) (*load, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := d.refuseOwnData(listing.Files); err != nil {
+		return nil, err
+	}
 	l := &load{to: d}
 	if l.Load, err = d.table.Prepare(ctx, d.request(listing.Files)); err != nil {
 		return nil, err
@@ -85,6 +88,29 @@ func (d *destination) ownFolders() (places []input.Place) {
 		places = append(places, input.Place{FS: d.fsys, Path: path.Join(d.dir, l.Folder)})
 	}
 	return places
+}
+
+// refuseOwnData refuses an input that the table's readers see already. Hidden
+// folders, such as those of rejected rows, are not its data.
+func (d *destination) refuseOwnData(files []input.File) error {
+	own := map[string]bool{}
+	for _, place := range d.ownFolders() {
+		own[place.Path], own[d.mounts.RealName(d.fsys, place.Path)] = true, true
+	}
+	for _, file := range files {
+		if file.FS != d.fsys || len(own) == 0 {
+			continue
+		}
+		for _, name := range []string{file.Path, d.mounts.RealName(d.fsys, file.Path)} {
+			for name != "/" && !storage.Hidden(path.Base(name)) {
+				if name = path.Dir(name); own[name] {
+					return fmt.Errorf("the input %s lies in the table %s, so loading it would double its rows; "+
+						"write to another folder, or move the input out of the table", file.URL, d.fsys.URL(name))
+				}
+			}
+		}
+	}
+	return nil
 }
 
 func (l *load) inputBytes() (n int64) {

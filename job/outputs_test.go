@@ -115,6 +115,14 @@ func TestAnOutputInsideTheInputIsNotLoadedAgain(t *testing.T) {
 	}
 }
 
+func TestRejectedRowsAreNotTheTablesData(t *testing.T) {
+	w := newWorld(t)
+	first := w.run(job.Spec{Inputs: w.input("/in.csv", "id\n1\nx\n"), Schema: "id int", BadRows: "reject"})
+	w.refuses(job.Spec{Inputs: []string{"/out"}, Mode: "append"}, "lies in the table /out")
+	again := w.run(job.Spec{Inputs: []string{"/out/_rejected/" + first.JobID}, Mode: "append", BadRows: "null"})
+	w.same("rows", again.RowsWritten, int64(1))
+}
+
 func TestAnInferredKeyKeepsItsSpelling(t *testing.T) {
 	for name, text := range map[string]string{
 		"/in.csv":   "id,v\n1,1.1\n2,1.10\n3,2\n",

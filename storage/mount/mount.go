@@ -75,6 +75,16 @@ func (t *Table) Resolve(ctx context.Context, url string) (storage.FS, string, er
 	return fsys, name, nil
 }
 
+// RealName returns a name with its symbolic links followed, as far as they can be.
+func (t *Table) RealName(fsys storage.FS, name string) string {
+	if fsys == t.local && t.options.Local == nil {
+		if target, err := filepath.EvalSymlinks(name); err == nil {
+			return target
+		}
+	}
+	return name
+}
+
 // IsLocal reports whether url is a plain path or a file:// URL.
 func IsLocal(url string) bool {
 	scheme, _, _ := split(url)
