@@ -52,13 +52,13 @@ type Place struct {
 const parallelCalls = 16
 
 // List finds the files of each pattern in turn: a file, a folder, a glob, or
-// "-" for standard input. A file that several name is listed once. A folder
-// to avoid is read only where a pattern starts inside it.
+// "-" for standard input. A file that has several names is listed once. A
+// folder to avoid is read only where a pattern starts inside it.
 func List(ctx context.Context, mounts *mount.Table, patterns []string, avoid ...Place) (Listing, error) {
-	l := lister{seen: map[Place]int{}, avoid: avoid, several: len(patterns) > 1}
+	l := lister{avoid: avoid, several: len(patterns) > 1}
 	for _, pattern := range patterns {
 		if pattern == "-" {
-			l.add(File{URL: "standard input", Stdin: true})
+			l.Files = append(l.Files, File{URL: "standard input", Stdin: true})
 			continue
 		}
 		fsys, name, err := mounts.Resolve(ctx, pattern)
@@ -73,12 +73,12 @@ func List(ctx context.Context, mounts *mount.Table, patterns []string, avoid ...
 			return Listing{}, storage.Permanent(fmt.Errorf("the input %s matches no file", pattern))
 		}
 	}
+	l.Files = distinct(l.Files)
 	return l.Listing, nil
 }
 
 type lister struct {
 	Listing
-	seen    map[Place]int
 	avoid   []Place
 	several bool // patterns, so perhaps a shell made them from a glob
 
@@ -86,14 +86,40 @@ type lister struct {
 	matched bool
 }
 
-func (l *lister) add(f File) {
-	if i, ok := l.seen[Place{f.FS, f.Path}]; ok {
-		l.Files[i].Named = l.Files[i].Named || f.Named
-		return
+// distinct keeps the first of the names that lead to one file. Links in key
+// folders that differ give it other values, and so are not the same rows.
+func distinct(files []File) []File {
+	type identity struct {
+		fs             storage.FS
+		inode          uint64
+		size, modified int64 // since two disks can have the same inode
 	}
-	l.seen[Place{f.FS, f.Path}] = len(l.Files)
-	l.Files = append(l.Files, f)
+	byName, byInode, kept := map[Place]int{}, map[identity][]int{}, files[:0]
+	for _, f := range files {
+		name, id := Place{f.FS, f.Path}, identity{f.FS, f.Inode, f.Size, f.ModTime.UnixNano()}
+		at, seen := byName[name]
+		for _, other := range byInode[id] {
+			switch {
+			case seen:
+			case endsIn(kept[other].Folder, f.Folder):
+				at, seen = other, true
+			case endsIn(f.Folder, kept[other].Folder):
+				at, seen, kept[other].Folder = other, true, f.Folder
+			}
+		}
+		if seen {
+			kept[at].Named = kept[at].Named || f.Named
+			continue
+		}
+		if byName[name] = len(kept); f.Inode != 0 {
+			byInode[id] = append(byInode[id], len(kept))
+		}
+		kept = append(kept, f)
+	}
+	return kept
 }
+
+func endsIn(folders, last string) bool { return last == "" || strings.HasSuffix("/"+folders, "/"+last) }
 
 // avoids reports whether a folder is one to avoid, and notes it if so.
 func (l *lister) avoids(name string) bool {
@@ -140,7 +166,7 @@ func (l *lister) file(f File, info storage.Info) {
 		l.ZeroByte++
 	default:
 		f.FS, f.URL, f.Size, f.ModTime, f.Inode = l.fs, l.fs.URL(f.Path), info.Size, info.ModTime, info.Inode
-		l.add(f)
+		l.Files = append(l.Files, f)
 	}
 }
 
@@ -207,9 +233,6 @@ func (l *lister) walk(ctx context.Context, root string, elements []string) error
 		level = next
 	}
 	slices.SortFunc(l.Files[first:], func(a, b File) int { return strings.Compare(a.Path, b.Path) })
-	for i, f := range l.Files[first:] {
-		l.seen[Place{f.FS, f.Path}] = first + i
-	}
 	return nil
 }
 

@@ -1,11 +1,14 @@
 package input_test
 
 import (
+	"errors"
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 
 	"orcfan/internal/input"
+	"orcfan/storage/mount"
 )
 
 func TestList(t *testing.T) {
@@ -43,5 +46,29 @@ func TestList(t *testing.T) {
 	for _, pattern := range []string{"/in/missing", "/in/*.orc", "/missing/*", "/in/a.csv/*"} {
 		_, err := input.List(t.Context(), mounts, []string{pattern})
 		wantError(t, err, pattern+" matches no file")
+	}
+}
+
+func TestAFileWithSeveralNamesIsListedOnce(t *testing.T) {
+	t.Chdir(t.TempDir())
+	if err := errors.Join(
+		os.Mkdir("dt=1", 0o777), os.WriteFile("dt=1/a.csv", []byte("x"), 0o666),
+		os.Symlink("dt=1", "current"), os.Symlink("dt=1/a.csv", "b.csv"), os.Symlink("dt=1", "dt=2"),
+	); err != nil {
+		t.Fatal(err)
+	}
+	for patterns, want := range map[string]string{
+		"dt=1/a.csv b.csv current ./dt=1//a.csv": `[""]`,
+		"- -":                                    `[""]`,
+		".":                                      `["dt=1" "dt=2"]`,
+	} {
+		listing, err := input.List(t.Context(), mount.New(mount.Options{}), strings.Fields(patterns))
+		var folders []string
+		for _, f := range listing.Files {
+			folders = append(folders, f.Folder)
+		}
+		if got := fmt.Sprintf("%q", folders); err != nil || got != want {
+			t.Errorf("%s: got files in %s, %v; want %s", patterns, got, err, want)
+		}
 	}
 }
