@@ -51,6 +51,22 @@ func TestCompactKeepsAnAppendThatLandsMeanwhile(t *testing.T) {
 	w.same("files and rows", []int{len(w.names("/out/k=a")), len(w.rows("/out")["k=a"])}, []int{2, 3})
 }
 
+func TestBareKeysCannotPassForHivesOwnFolders(t *testing.T) {
+	for key, folder := range map[string]string{
+		"delta_0000001_0000001": "%64elta_0000001_0000001", "base_1": "%62ase_1",
+		"HIVE_UNION_SUBDIR_1": "%48IVE_UNION_SUBDIR_1", "delta_air": "delta_air",
+	} {
+		w := newWorld(t)
+		for i, mode := range []string{"error", "replace", "append"} {
+			inputs := w.input(fmt.Sprint("/", i, ".csv"), fmt.Sprintf("id,k\n%d,%s\n", i, key))
+			w.run(job.Spec{Inputs: inputs, Mode: mode, Layout: job.Layout{Keys: []string{"k"}, DirStyle: "bare"}})
+		}
+		_, err := job.Compact(t.Context(), w.spec(job.Spec{}))
+		w.must(err)
+		w.same(key, w.rows("/out"), folders{folder: {"(1)", "(2)"}})
+	}
+}
+
 func TestCompactRefusesAChangedFile(t *testing.T) {
 	w := newWorld(t)
 	first := "/out/" + w.appendCSV("/0.csv", "id,k\n0,a\n").Files[0].Path

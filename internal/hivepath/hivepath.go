@@ -2,8 +2,10 @@
 package hivepath
 
 import (
+	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 )
 
 // NullValue stands for a null or empty key in a folder's name.
@@ -22,6 +24,11 @@ var needsEscape = func() (set [256]bool) {
 	return set
 }()
 
+// hivesOwn matches the folders of transactions, and of the parts of a UNION.
+var hivesOwn = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^((base|delta|delete_delta)_-?\d[\d_v]*$|HIVE_UNION_SUBDIR_)`)
+})
+
 // Escape returns a key's name or value as it stands in a folder's name.
 func Escape(text string) string { return string(AppendEscaped(nil, text)) }
 
@@ -38,9 +45,10 @@ func AppendEscaped[T string | []byte](dst []byte, text T) []byte {
 }
 
 // AppendBare is AppendEscaped for a folder that is named by its value alone.
-// It also escapes a leading '_' or '.', which would hide the folder or leave the table.
+// It also escapes a leading '_' or '.', which would hide the folder or leave the table,
+// and the first letter of a name that Hive gives to folders of its own.
 func AppendBare[T string | []byte](dst []byte, text T) []byte {
-	if len(text) > 0 && (text[0] == '_' || text[0] == '.') {
+	if len(text) > 0 && (text[0] == '_' || text[0] == '.' || hivesOwn().MatchString(string(text))) {
 		dst, text = appendCode(dst, text[0]), text[1:]
 	}
 	return AppendEscaped(dst, text)
