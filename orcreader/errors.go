@@ -46,3 +46,23 @@ func (f *File) blame(err error) error {
 	}
 	return fmt.Errorf("%s is %w: %v", f.name, ErrDamaged, err)
 }
+
+// columnError says in which column an error arose.
+type columnError struct {
+	path string
+	err  error
+}
+
+func (e *columnError) Error() string { return fmt.Sprintf("column %.200q: %v", e.path, e.err) }
+
+func (e *columnError) Unwrap() error { return e.err }
+
+func (c *column) blame(err error) error {
+	if err == nil || c.name == "" {
+		return err
+	}
+	if inner, ok := errors.AsType[*columnError](err); ok {
+		return &columnError{c.name + "." + inner.path, inner.err}
+	}
+	return &columnError{c.name, err}
+}

@@ -4,16 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"orcfan/commit"
-	"orcfan/internal/suggest"
-	"orcfan/internal/table"
-	"orcfan/internal/table/ddl"
 	"orcfan/job"
 )
 
@@ -190,42 +185,4 @@ func (s *sheet) attempts(result *job.Result) {
 	if rest := len(result.Twins) - shownTwins; rest > 0 {
 		s.line("twins", "and %s more", grouped(rest))
 	}
-}
-
-func (s *sheet) nextSteps(spec job.Spec, r *commit.Receipt) {
-	below := func(rel string) string { return strings.TrimSuffix(strings.TrimSuffix(spec.Output, "/")+"/"+rel, "/") }
-	if len(r.Rejects) > 0 {
-		s.line("rejects", "%s holds the rows and their reasons", below(path.Join(commit.RejectedDir, r.JobID)))
-	}
-	for _, output := range r.Outputs {
-		if what, flag := metastoreChange(r, output); what != "" {
-			url := below(output.Folder)
-			name := regexp.MustCompile(`\W`).ReplaceAllString(strings.ToLower(path.Base(url)), "_")
-			s.line("metastore", "to %s, run the output of (--dialect hive, spark or trino):", what)
-			s.line("metastore", "orcfan ddl --dialect trino --table %s%s %s", name, flag, suggest.ShellWord(url))
-		}
-	}
-}
-
-// metastoreChange says what a metastore must be told of an output, and with which flag of ddl.
-func metastoreChange(r *commit.Receipt, output commit.Output) (what, flag string) {
-	shape, err := table.ShapeIn(r, output.Folder)
-	if err != nil || shape == nil || shape.Format != table.ORC || output.RowsWritten == 0 || r.Mode == commit.Compact {
-		return "", ""
-	}
-	if r.Seq == 1 && len(r.Replaced) == 0 {
-		return "declare the table and its partitions", ""
-	}
-	var changes []string
-	added, dropped := ddl.Changes(r, output.Folder)
-	if shape.New > 0 {
-		changes = append(changes, "add "+counted(shape.New, "column"))
-	}
-	if len(added) > 0 {
-		changes = append(changes, "add "+counted(len(added), "partition"))
-	}
-	if len(dropped) > 0 {
-		changes = append(changes, "drop "+counted(len(dropped), "partition")+" that queries would fail on")
-	}
-	return strings.Join(changes, " and "), " --last-job"
 }

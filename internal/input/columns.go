@@ -6,13 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"orcfan/internal/hivepath"
 	"orcfan/internal/input/hivetext"
 	"orcfan/internal/input/record"
 	"orcfan/internal/suggest"
 	"orcfan/internal/value"
 	"orcfan/schema"
-	"orcfan/vector"
 )
 
 // resolve settles the schema: the user's, else the table's with what is new in
@@ -149,9 +147,14 @@ func (s *Source) placeNamed(f found, o Options, folders []schema.Field) (inFiles
 	return inFiles, nil
 }
 
-func isPositional(name string) bool {
-	digits, ok := strings.CutPrefix(name, "_col")
-	return ok && digits != "" && strings.Trim(digits, "0123456789") == ""
+// allPositional reports whether every name is one of Hive's _colN.
+func allPositional(names []string) bool {
+	for _, name := range names {
+		if digits, ok := strings.CutPrefix(name, "_col"); !ok || digits == "" || strings.Trim(digits, "0123456789") != "" {
+			return false
+		}
+	}
+	return true
 }
 
 func (s *Source) errNoMatch(f found) error {
@@ -188,7 +191,7 @@ func (s *Source) placeUnnamed(f found, o Options, folders []schema.Field) (inFil
 		switch {
 		case o.LastSchema != nil:
 			order = o.LastSchema.Names()
-		case !slices.ContainsFunc(order, func(name string) bool { return !isPositional(name) }):
+		case allPositional(order):
 			order = nil
 		case len(f.fields) > 0 && slices.ContainsFunc(keys, func(key string) bool { return !inFolder(key) }):
 			return nil, fmt.Errorf("%s names no columns, and the table's files do not show where its key %s stands among the fields; pass --schema",
@@ -198,7 +201,7 @@ func (s *Source) placeUnnamed(f found, o Options, folders []schema.Field) (inFil
 	if len(order) != len(f.fields) {
 		order = slices.DeleteFunc(order, inFolder)
 	}
-	positional := !slices.ContainsFunc(order, func(name string) bool { return !isPositional(name) })
+	positional := allPositional(order)
 	if positional && !s.Given {
 		order = append(order, schema.StructOf(f.fields...).Names()[min(len(order), len(f.fields)):]...)
 	}
@@ -219,64 +222,6 @@ func (s *Source) placeUnnamed(f found, o Options, folders []schema.Field) (inFil
 	return inFiles, nil
 }
 
-// folderColumns returns the columns that name=value folders give. One is a
-// number or a date only if its folders would be spelled the same again.
-func folderColumns(files []File) (fields []schema.Field) {
-	var guesses []value.Guess
-	for i, f := range files {
-		if f.Folder == "" || i > 0 && f.Folder == files[i-1].Folder {
-			continue
-		}
-		for folder := range strings.SplitSeq(f.Folder, "/") {
-			name, text, _ := hivepath.Split(folder)
-			at := schema.StructOf(fields...).Index(name)
-			if at < 0 {
-				at, fields, guesses = len(fields), append(fields, schema.Field{Name: name}), append(guesses, value.Guess{})
-			}
-			if text != hivepath.NullValue {
-				guesses[at].Add([]byte(text))
-			}
-		}
-	}
-	for i := range fields {
-		if fields[i].Type = guesses[i].Type(); fields[i].Type.Kind != schema.BigInt && fields[i].Type.Kind != schema.Date {
-			fields[i].Type = schema.Of(schema.String)
-		}
-	}
-	return fields
-}
-
-// folderValues returns, for each column that a file's folders give a value, one row that holds it.
-func (s *Source) folderValues(f *File) ([]*vector.Column, error) {
-	if f.Folder == "" {
-		return nil, nil
-	}
-	values := make([]*vector.Column, len(s.Columns))
-	for folder := range strings.SplitSeq(f.Folder, "/") {
-		name, text, _ := hivepath.Split(folder)
-		at := s.Schema().Index(name)
-		if at < 0 || text == "" || text == hivepath.NullValue {
-			continue
-		}
-		var err error
-		if values[at], err = value.Parse(s.Schema().Fields[at].Type, text, s.Zone.Location); err != nil && s.Columns[at].InFolder {
-			return nil, refuse(f, fmt.Errorf("in its folder %s, %w; give %s another type in --schema", folder, err, name))
-		}
-	}
-	return values, nil
-}
-
-func (s *Source) checkFolders() error {
-	for i := range s.files {
-		if i == 0 || s.files[i].Folder != s.files[i-1].Folder {
-			if _, err := s.folderValues(&s.files[i]); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
 // someOf lists the first few names, in quotes.
 func someOf(names []string) string {
 	quoted := make([]string, len(names))
@@ -292,17 +237,4 @@ func firstFew(items []string) string {
 		return fmt.Sprintf("%s and %d more", strings.Join(items[:most], ", "), len(items)-most)
 	}
 	return strings.Join(items, ", ")
-}
-
-// replaced returns t with want in place of its part have.
-func replaced(t, have, want *schema.Type) *schema.Type {
-	if t == have {
-		return want
-	}
-	changed := *t
-	changed.Fields = slices.Clone(t.Fields)
-	for i, f := range t.Fields {
-		changed.Fields[i].Type = replaced(f.Type, have, want)
-	}
-	return &changed
 }

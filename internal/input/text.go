@@ -355,3 +355,16 @@ func (r *textReader) firstLine(seg *segment) int64 {
 	}
 	return seg.line
 }
+
+// replaced returns t with want in place of its part have.
+func replaced(t, have, want *schema.Type) *schema.Type {
+	if t == have {
+		return want
+	}
+	changed := *t
+	changed.Fields = slices.Clone(t.Fields)
+	for i, f := range t.Fields {
+		changed.Fields[i].Type = replaced(f.Type, have, want)
+	}
+	return &changed
+}

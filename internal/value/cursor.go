@@ -1,0 +1,61 @@
+package value
+
+import "strings"
+
+// cursor is text that is being read from the front.
+type cursor struct{ rest string }
+
+func (c *cursor) take(prefix string) (ok bool) {
+	c.rest, ok = strings.CutPrefix(c.rest, prefix)
+	return ok
+}
+
+func (c *cursor) skip(set string) { c.rest = strings.TrimLeft(c.rest, set) }
+
+// number takes a run of digits. Its value means nothing past 18 of them.
+func (c *cursor) number() (v, digits int) {
+	var run string
+	run, c.rest = cutDigits(c.rest)
+	for i := range len(run) {
+		v = v*10 + int(run[i]-'0')
+	}
+	return v, len(run)
+}
+
+// small takes a number of one or two digits.
+func (c *cursor) small(v *int) bool {
+	var digits int
+	*v, digits = c.number()
+	return digits == 1 || digits == 2
+}
+
+// name takes one of the names 1 to n, whole or its first three letters, and returns which, or 0.
+func (c *cursor) name(n int, nameOf func(int) string) int {
+	for i := 1; i <= n && c.rest != "" && c.rest[0] > '9'; i++ {
+		for _, name := range []string{nameOf(i), nameOf(i)[:3]} {
+			if len(c.rest) >= len(name) && strings.EqualFold(c.rest[:len(name)], name) {
+				c.rest = c.rest[len(name):]
+				return i
+			}
+		}
+	}
+	return 0
+}
+
+// readOffset takes all that is left: Z, UTC, GMT, +08, +0800 or +08:00.
+func (c *cursor) readOffset(m *moment) bool {
+	c.take(" ")
+	m.zoned = c.take("Z") || c.take("z") || c.take("UTC") || c.take("GMT")
+	if west := c.take("-"); west || c.take("+") {
+		hours, digits := c.number()
+		minutes := 0
+		if digits == 4 {
+			hours, minutes = hours/100, hours%100
+		} else if digits < 1 || digits > 2 || c.take(":") && !c.small(&minutes) {
+			return false
+		}
+		m.zoned = hours <= maxOffsetHours && minutes < 60
+		m.offset = int64(hours*3600+minutes*60) * int64(1-2*oneIf(west))
+	}
+	return m.zoned && c.rest == ""
+}
