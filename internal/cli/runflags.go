@@ -21,7 +21,7 @@ func runFlags() []cli.Flag {
 		valueFlag(input, "schema", "`SCHEMA` 'a int, b string', struct<a:int,b:string> or @FILE (default: the table's, else the input's, else inferred)"),
 		valueFlag(input, "input-format", "`FORMAT` text (Hive's), csv, tsv, jsonl or orc (default: by suffix, else orc by its first bytes, else text)"),
 		valueFlag(input, "delimiter", "`CHAR` what separates fields, such as ';', '\\t' or '\\001' (default: by format)"),
-		valueFlag(input, "escape", "`CHAR` what shields the next byte in Hive text (default: none)"),
+		valueFlag(input, "escape", "`CHAR` what shields the next byte in Hive text, or a quote in CSV (default: none)"),
 		valueFlag(input, "null", "`TEXT` how a null field is written (default: by format)"),
 		switchFlag(input, "no-header", "the first line of CSV or TSV is a row"),
 		valueFlag(input, "encoding", "`NAME` the text's encoding, such as gbk or windows-1252 (default: UTF-8)"),
