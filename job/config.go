@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"maps"
 	"os"
+	"regexp"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -131,7 +133,21 @@ func (c *config) inputOptions() input.Options {
 		Encoding: c.Encoding, Zone: c.zone, DateOrder: c.DateOrder, Schema: c.schema, Stdin: c.Stdin,
 		NullBadValues: c.BadRows == nullBadValues,
 		KeepLines:     slices.ContainsFunc(c.layouts, namedLayout.isText),
+		LeastFields:   c.keyFields(),
 	}
+}
+
+var positionalName = regexp.MustCompile(`\b_col(\d{1,5})\b`)
+
+// keyFields returns how many fields a line must have to hold each key that is named by position.
+func (c *config) keyFields() (fields int) {
+	for _, l := range c.layouts {
+		for _, name := range positionalName.FindAllStringSubmatch(strings.Join(l.Keys, " "), -1) {
+			position, _ := strconv.Atoi(name[1])
+			fields = max(fields, position+1)
+		}
+	}
+	return fields
 }
 
 func (c *config) mount() *mount.Table {

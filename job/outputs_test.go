@@ -143,6 +143,17 @@ func TestLinesPassThroughWhateverALateKeyIs(t *testing.T) {
 	w.same("lines", w.rows("/out")["k=late"], []string{"k,v", "late,x"})
 }
 
+func TestALineTooShortForItsKeyIsABadRow(t *testing.T) {
+	w := newWorld(t)
+	layout := job.Layout{Keys: []string{"_col2"}, Format: "text", DirStyle: "bare"}
+	short := w.input("/short.txt", "a\x01b\n")
+	w.refuses(job.Spec{Inputs: short, Layout: layout}, "short.txt", "line 1")
+	w.same("skipped", w.run(job.Spec{Inputs: short, Layout: layout, BadRows: "skip"}).RowsRejected, int64(1))
+	late := w.input("/late.txt", strings.Repeat("a\x01"+strings.Repeat("b", 1000)+"\n", 2000)+"a\x01b\x01k\n")
+	w.run(job.Spec{Inputs: late, Layout: layout, BadRows: "skip", Mode: "append"})
+	w.same("lines", w.rows("/out"), folders{"k": {"a\x01b\x01k"}})
+}
+
 func TestAMissingKeySaysHowTheInputWasRead(t *testing.T) {
 	w := newWorld(t)
 	w.refuses(job.Spec{Inputs: w.input("/orders", orders), Layout: job.Layout{Keys: []string{"city"}}}, "city", "--input-format")

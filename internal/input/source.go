@@ -54,7 +54,10 @@ type Options struct {
 	NullBadValues bool
 	// KeepLines fills Rows.Lines.
 	KeepLines bool
-	Stdin     io.Reader
+	// LeastFields is how many columns Hive text has, if its lines are kept and no
+	// schema is given, however short its first lines are.
+	LeastFields int
+	Stdin       io.Reader
 }
 
 // settings are all that Open resolves, and all that a Reader needs.

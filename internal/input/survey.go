@@ -85,7 +85,7 @@ func (s *Source) surveyText(ctx context.Context, o Options) (found, error) {
 	var survey surveyor
 	switch s.settings.Format {
 	case formatText:
-		survey = &textSurvey{source: s}
+		survey = &textSurvey{source: s, least: o.LeastFields}
 	case formatJSONL:
 		survey = new(jsonSurvey)
 	default:
@@ -128,6 +128,7 @@ func (t *stream) sample(size int, take func([]byte) int) ([]byte, error) {
 
 type textSurvey struct {
 	source *Source
+	least  int
 	widths []int
 	first  *File
 }
@@ -143,7 +144,7 @@ func (h *textSurvey) add(t *stream, size int) error {
 
 func (h *textSurvey) columns() int {
 	if len(h.widths) > 0 && h.source.KeepLines && !h.source.Given {
-		return slices.Max(h.widths)
+		return max(slices.Max(h.widths), h.least)
 	}
 	width, _ := record.Commonest(h.widths)
 	return width
