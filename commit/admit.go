@@ -31,7 +31,7 @@ func (t *Table) admit(ctx context.Context, in *intent, book *ledger) (*admission
 	if err != nil {
 		return nil, refuseIfPermanent(err)
 	}
-	if err := t.checkOld(in, root); err != nil {
+	if err := cmp.Or(t.refuseNested(root), t.checkOld(in, root)); err != nil {
 		return nil, err
 	}
 	a := &admission{root: root, swapped: map[*folder]bool{}}

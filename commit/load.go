@@ -197,6 +197,10 @@ func (l *Load) weigh(ctx context.Context, candidates []candidate, loaders []*ent
 		return err
 	}
 	in.Base = book.seq()
+	known, err := t.survey(ctx, in, nil, false) // the folders of keys must wait for the plan
+	if err := cmp.Or(err, t.refuseNested(known)); err != nil {
+		return err
+	}
 	if l.Done, err = l.rerunOf(ctx, book); l.Done != nil || err != nil {
 		return err
 	}

@@ -24,6 +24,8 @@ type folder struct {
 	wanted map[string]oldFile
 
 	exists bool
+	// nested is set for a subfolder that has a work folder, and so receipts, of its own.
+	nested bool
 	// old are the files here that the job replaces.
 	old []storage.Info
 	// spent is set if nothing in the folder stays, at any depth.
@@ -148,6 +150,11 @@ func (t *Table) look(ctx context.Context, f *folder, mode Mode, wiped bool) erro
 		if err := t.sortOut(f, entries, mode, wiped); err != nil {
 			return err
 		}
+	} else if f.path != "" {
+		var err error
+		if f.nested, err = t.exists(ctx, t.at(under(f.path, storage.WorkDir))); err != nil {
+			return err
+		}
 	}
 	err := t.each(len(f.subs), func(i int) error {
 		sub := f.subs[i]
@@ -181,6 +188,7 @@ func (t *Table) sortOut(f *folder, entries []storage.Info, mode Mode, wiped bool
 			// A hidden folder may be another job's staging. Hidden files are
 			// markers and checksums, which mean nothing without the data.
 			f.spent = f.spent && !entry.IsDir()
+			f.nested = f.nested || entry.Name == storage.WorkDir && f.path != ""
 		case entry.IsDir() && (sub != nil || wiped):
 			f.sub(entry.Name).exists = true
 		case entry.IsDir():
@@ -192,6 +200,17 @@ func (t *Table) sortOut(f *folder, entries []storage.Info, mode Mode, wiped bool
 			return t.inTheWay(sub.path)
 		default:
 			f.spent = false
+		}
+	}
+	return nil
+}
+
+// refuseNested keeps a job out of the folders that other receipts answer for.
+func (t *Table) refuseNested(root *folder) error {
+	for f := range root.all {
+		if f.nested {
+			return refuse("%[1]s has receipts of its own, so only a job or a compact that names it as its output may change it; "+
+				"name it, or delete %[1]s/%[2]s, which forgets what was loaded there", t.url(f.path), storage.WorkDir)
 		}
 	}
 	return nil

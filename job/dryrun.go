@@ -13,7 +13,7 @@ import (
 // changes nothing. It reads only the start of the input, unless an overwrite
 // finds data: then it reads all, to learn which keys it would replace.
 func DryRun(ctx context.Context, spec Spec) (*Preview, error) {
-	d, err := openDestination(ctx, spec)
+	d, err := openForLoad(ctx, spec)
 	if err != nil {
 		return nil, err
 	}

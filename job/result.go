@@ -12,6 +12,9 @@ import (
 type Result struct {
 	// Receipt is nil only if Compact found nothing to join.
 	*commit.Receipt
+	// Table is the folder that the paths in a Run's receipt start from:
+	// Spec.Output, or the table that it is a part of.
+	Table   string `json:"-"`
 	Reading `json:"-"`
 	// Twins are the attempts that raced a straggler.
 	Twins []speculative.Twin `json:"-"`

@@ -43,7 +43,7 @@ type outcome struct {
 // other, nothing was published or removed. The end of ctx stops the job until
 // its commit begins.
 func Run(ctx context.Context, spec Spec) (*Result, error) {
-	d, err := openDestination(ctx, spec)
+	d, err := openForLoad(ctx, spec)
 	if err != nil {
 		return nil, err
 	}
@@ -57,7 +57,7 @@ func (d *destination) run(ctx context.Context) (*Result, error) {
 		return nil, err
 	}
 	if l.Done != nil {
-		return &Result{Receipt: l.Done, Reading: l.reading}, nil
+		return &Result{Receipt: l.Done, Table: d.Output, Reading: l.reading}, nil
 	}
 	job, err := l.Begin(ctx)
 	if err != nil {
@@ -75,7 +75,7 @@ func (d *destination) run(ctx context.Context) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Result{Receipt: receipt, Reading: l.reading, Twins: done.twins}, nil
+	return &Result{Receipt: receipt, Table: d.Output, Reading: l.reading, Twins: done.twins}, nil
 }
 
 // maxRestarts bounds how often other jobs can make this one start again.

@@ -8,6 +8,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"orcfan/commit"
+	"orcfan/internal/table"
 	"orcfan/storage"
 )
 
@@ -26,11 +27,16 @@ func recoverCommand() *cli.Command {
 
 func recoverTable(c *cli.Context, fsys storage.FS, dir string) error {
 	outliveReaders()
-	table := commit.NewTable(fsys, dir)
-	table.Note = func(message string) { notef(c, "%s", message) }
-	mend := table.Recover
+	if owner, err := table.OwnerOf(c.Context, fsys, dir); err != nil {
+		return err
+	} else if owner != nil {
+		dir = owner.Root
+	}
+	history := commit.NewTable(fsys, dir)
+	history.Note = func(message string) { notef(c, "%s", message) }
+	mend := history.Recover
 	if c.Bool("undo") {
-		mend = table.Undo
+		mend = history.Undo
 	}
 	recovery, err := mend(c.Context)
 	if err != nil {

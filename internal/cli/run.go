@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -59,6 +60,7 @@ func runJob(c *cli.Context, spec job.Spec, do func(context.Context, job.Spec) (*
 	if err != nil {
 		return err
 	}
+	spec.Output = cmp.Or(result.Table, spec.Output)
 	// The job has committed, so a failure to say so must not give the exit code of one that has not.
 	_ = summaryOf(spec, result, time.Since(began)).write(c.App.ErrWriter)
 	if c.Bool("json") {

@@ -27,8 +27,16 @@ type Partition struct {
 // List returns every file below dir that Hive, Spark and Trino would see, by
 // folder and in order of name. A folder that is gone counts as empty.
 func List(ctx context.Context, fsys storage.FS, dir string) ([]Partition, error) {
-	var partitions []Partition
-	err := walk(ctx, fsys, dir, func(folder string, entries []storage.Info) error {
+	partitions, _, err := ListWithRoots(ctx, fsys, dir)
+	return partitions, err
+}
+
+// ListWithRoots is List, and also returns the folders that have receipts of their own, outermost first.
+func ListWithRoots(ctx context.Context, fsys storage.FS, dir string) (partitions []Partition, roots []string, err error) {
+	err = walk(ctx, fsys, dir, func(folder string, entries []storage.Info) error {
+		if slices.ContainsFunc(entries, func(entry storage.Info) bool { return entry.Name == storage.WorkDir }) {
+			roots = append(roots, folder)
+		}
 		files := slices.DeleteFunc(entries, func(entry storage.Info) bool { return entry.IsDir() || storage.Hidden(entry.Name) })
 		if len(files) > 0 {
 			partitions = append(partitions, Partition{folder, files})
@@ -36,7 +44,7 @@ func List(ctx context.Context, fsys storage.FS, dir string) ([]Partition, error)
 		return nil
 	})
 	slices.SortFunc(partitions, func(a, b Partition) int { return strings.Compare(a.Folder, b.Folder) })
-	return partitions, err
+	return partitions, roots, err
 }
 
 // walk gives visit all the entries of dir and of each visible folder below it.

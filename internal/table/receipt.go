@@ -55,6 +55,10 @@ func Locate(ctx context.Context, fsys storage.FS, dir string) (root, folder stri
 	case !info.IsDir():
 		return "", "", fmt.Errorf("%s is a file; name the table's folder", fsys.URL(dir))
 	}
+	return nearestRoot(ctx, fsys, dir)
+}
+
+func nearestRoot(ctx context.Context, fsys storage.FS, dir string) (root, folder string, err error) {
 	for root = dir; ; root = path.Dir(root) {
 		found, err := storage.Exists(ctx, fsys, path.Join(root, storage.WorkDir))
 		if found || err != nil {

@@ -25,6 +25,7 @@ func (t *Table) CheckReplace(ctx context.Context, partition string) error {
 		for _, entry := range entries {
 			name := path.Join(folder, entry.Name)
 			switch {
+			case entry.Name == storage.WorkDir && strings.Contains(folder, "="): // the commit refuses it, with the way out
 			case entry.IsDir() && strings.HasPrefix(entry.Name, storage.WorkDir) && folder != "":
 				return t.notATable(folder, "is a table of its own")
 			case entry.IsDir() || storage.Hidden(entry.Name):

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 
@@ -65,12 +66,13 @@ func Run(ctx context.Context, fsys storage.FS, dir string, partition []string) (
 		if err != nil {
 			return nil, err
 		}
-		v := &verifier{fs: fsys, root: root, folder: folder, receipts: receipts}
+		v := &verifier{fs: fsys, root: root, folder: folder, receipts: receipts, nested: map[string]bool{}}
 		report, err := v.run(ctx, partition)
 		if err != nil {
 			return nil, err
 		}
-		if report.Unfinished, err = history.Committing(ctx); err != nil || report.OK {
+		committing, err := history.Committing(ctx)
+		if report.Unfinished = cmp.Or(committing, report.Unfinished); err != nil || report.OK {
 			return report, err
 		}
 		latest, err := history.Latest(ctx)
@@ -88,6 +90,8 @@ type verifier struct {
 	fs           storage.FS
 	root, folder string
 	receipts     []*commit.Receipt
+	// nested are the subfolders that have receipts of their own, and are verified by those.
+	nested map[string]bool
 }
 
 func (v *verifier) run(ctx context.Context, partition []string) (*Report, error) {
@@ -98,11 +102,19 @@ func (v *verifier) run(ctx context.Context, partition []string) (*Report, error)
 	expected := expectedFiles(v.receipts)
 	var files []*file
 	for _, target := range targets {
-		partitions, err := table.List(ctx, v.fs, path.Join(v.root, target))
+		partitions, roots, err := table.ListWithRoots(ctx, v.fs, path.Join(v.root, target))
 		if err != nil {
 			return nil, err
 		}
+		for _, root := range roots {
+			if root = path.Join(target, root); root != "" && !v.isNested(root) {
+				v.nested[root] = true
+			}
+		}
 		for _, p := range partitions {
+			if v.isNested(path.Join(target, p.Folder)) {
+				continue
+			}
 			for _, info := range p.Files {
 				f := &file{path: path.Join(target, p.Folder, info.Name), info: info}
 				if listed, ok := expected[f.path]; ok {
@@ -117,13 +129,16 @@ func (v *verifier) run(ctx context.Context, partition []string) (*Report, error)
 	if err := v.addAbsent(ctx, report, targets, expected); err != nil {
 		return nil, err
 	}
-	if len(partition) > 0 && len(files)+len(report.Faults)+len(report.Dropped) == 0 {
+	if len(partition) > 0 && len(files)+len(v.nested)+len(report.Faults)+len(report.Dropped) == 0 {
 		return nil, fmt.Errorf("there is no data in %s; give the table's keys in order, outermost first", v.fs.URL(path.Join(v.root, targets[0])))
 	}
 	if err := checkFiles(ctx, v.fs, v.root, files); err != nil {
 		return nil, err
 	}
 	v.addFiles(report, files)
+	if err := v.addNested(ctx, report); err != nil {
+		return nil, err
+	}
 	slices.SortFunc(report.Faults, func(a, b Fault) int { return cmp.Compare(a.Path, b.Path) })
 	report.OK = len(report.Faults) == 0
 	return report, nil
@@ -197,7 +212,7 @@ func expectedFiles(receipts []*commit.Receipt) map[string]commit.File {
 func (v *verifier) addAbsent(ctx context.Context, report *Report, targets []string, absent map[string]commit.File) error {
 	stands := map[string]bool{}
 	for name, listed := range absent {
-		if !slices.ContainsFunc(targets, func(target string) bool { _, inside := table.Within(target, name); return inside }) {
+		if v.isNested(name) || !slices.ContainsFunc(targets, func(target string) bool { _, inside := table.Within(target, name); return inside }) {
 			continue
 		}
 		folder := listed.Folder()
@@ -245,6 +260,34 @@ func (v *verifier) addFiles(report *Report, files []*file) {
 			report.Unchecked = append(report.Unchecked, name)
 		}
 	}
+}
+
+func (v *verifier) isNested(name string) bool { return v.nested[outputOf(v.nested, path.Clean(name))] }
+
+func (v *verifier) addNested(ctx context.Context, report *Report) error {
+	for _, root := range slices.Sorted(maps.Keys(v.nested)) {
+		inner, err := Run(ctx, v.fs, path.Join(v.root, root), nil)
+		if err != nil {
+			return err
+		}
+		add := func(all *[]string, names []string) {
+			for _, name := range names {
+				*all = append(*all, v.shown(path.Join(root, name)))
+			}
+		}
+		add(&report.Foreign, inner.Foreign)
+		add(&report.Unchecked, inner.Unchecked)
+		add(&report.Dropped, inner.Dropped)
+		for _, fault := range inner.Faults {
+			report.Faults = append(report.Faults, Fault{v.shown(path.Join(root, fault.Path)), fault.Kind, fault.Detail})
+		}
+		report.Files += inner.Files
+		report.Rows += inner.Rows
+		report.Bytes += inner.Bytes
+		report.Receipts += inner.Receipts
+		report.Unfinished = cmp.Or(report.Unfinished, inner.Unfinished)
+	}
+	return nil
 }
 
 func (v *verifier) outputFolders() map[string]bool {
