@@ -10,10 +10,8 @@ import (
 type admission struct {
 	root  *folder
 	steps []step
-	// changed are the folders that lose or gain an entry, and swapped those
-	// that a staged folder takes the place of.
+	// changed are the folders that lose or gain an entry.
 	changed []*folder
-	swapped map[*folder]bool
 }
 
 // admit returns the moves of a job, or why it must be refused. It only reads.
@@ -34,7 +32,7 @@ func (t *Table) admit(ctx context.Context, in *intent, book *ledger) (*admission
 	if err := cmp.Or(t.refuseNested(root), t.checkOld(in, root)); err != nil {
 		return nil, err
 	}
-	a := &admission{root: root, swapped: map[*folder]bool{}}
+	a := &admission{root: root}
 	a.addSteps(root)
 	if in.Method == Rename && (len(a.steps) > 1 || len(a.steps) == 1 && len(a.steps[0].Out)+len(a.steps[0].In) > 1) {
 		return nil, refuse("--commit rename: the data cannot appear in %s by one rename; leave the flag out to merge it", t.url(""))
@@ -112,7 +110,8 @@ func (a *admission) addSteps(f *folder) {
 			own.Out = append(own.Out, sub.path)
 			a.addSpent(sub)
 		case sub.spent && sub.holdsOld(): // an empty folder, moved aside, would not stop a second move
-			a.steps = append(a.steps, step{Out: []string{sub.path}, In: []string{sub.path}})
+			paths := []string{sub.path}
+			a.steps = append(a.steps, step{Out: paths, In: paths})
 			a.addSpent(sub)
 			changed = true
 		default:
@@ -130,7 +129,7 @@ func (a *admission) addSteps(f *folder) {
 func (a *admission) addSpent(top *folder) {
 	for f := range top.all {
 		if f.exists {
-			a.changed, a.swapped[f] = append(a.changed, f), f.staged
+			a.changed, f.swapped = append(a.changed, f), f.staged
 		}
 	}
 }

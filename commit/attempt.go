@@ -138,7 +138,8 @@ func (a *Attempt) Commit(ctx context.Context, counters any) (*Manifest, error) {
 	}
 	if err = s.rename(ctx, a.dir, s.taskDir(mine.Task)); err == nil {
 		a.ended = true
-		return mine, nil
+		won := *mine // a pointer into the attempt would keep its list of folders in memory
+		return &won, nil
 	}
 	winners, readErr := s.Manifests(ctx, mine.Task)
 	if readErr != nil {

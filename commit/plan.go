@@ -198,7 +198,7 @@ func (t *Table) handDown(ctx context.Context, id string, a *admission) error {
 				return t.retry(ctx, func() error { return t.fs.Inherit(ctx, under(tree, newcomers[i]), t.at(f.path)) })
 			})
 		}
-		if err == nil && a.swapped[f] {
+		if err == nil && f.swapped {
 			err = t.retry(ctx, func() error { return t.fs.CopyAccess(ctx, under(tree, f.path), t.at(f.path)) })
 		}
 		return err

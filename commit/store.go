@@ -2,9 +2,7 @@ package commit
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"math/rand/v2"
@@ -163,42 +161,3 @@ func (s store) write(ctx context.Context, name string, fill func(io.Writer) erro
 }
 
 func nothing(io.Writer) error { return nil }
-
-// document is a JSON file that carries a version.
-type document interface{ formatVersion() int }
-
-func (s store) save(ctx context.Context, name string, doc document) error {
-	return s.write(ctx, name, func(w io.Writer) error { return json.NewEncoder(w).Encode(doc) })
-}
-
-func (s store) load(ctx context.Context, name string, doc document) error {
-	var data []byte
-	err := s.retry(ctx, func() (err error) {
-		data, err = storage.ReadFile(ctx, s.fs, name)
-		return err
-	})
-	if err != nil {
-		return err
-	}
-	if err := decode(data, doc); err != nil {
-		return storage.Permanent(fmt.Errorf("%s: %w", s.fs.URL(name), err))
-	}
-	return nil
-}
-
-func decode(data []byte, doc document) error {
-	err := json.Unmarshal(data, doc)
-	switch found := doc.formatVersion(); {
-	case found > version:
-		return newerVersion(found)
-	case err != nil:
-		return fmt.Errorf("the file is damaged: %w", err)
-	case found < 1:
-		return errors.New("the file is damaged: it has no version")
-	}
-	return nil
-}
-
-func newerVersion(found int) error {
-	return fmt.Errorf("a newer orcfan wrote this, in format %d; upgrade to work on this table", found)
-}

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/zeebo/xxh3"
+
 	"orcfan/storage"
 )
 
@@ -30,6 +32,8 @@ type folder struct {
 	old []storage.Info
 	// spent is set if nothing in the folder stays, at any depth.
 	spent bool
+	// swapped is set once a staged folder is to take this one's place.
+	swapped bool
 }
 
 // treeOf lays out a job's targets and files.
@@ -51,9 +55,12 @@ func treeOf(in *intent, files []File) *folder {
 		}
 		f.wanted[name] = old
 	}
-	for _, file := range files {
-		f := root.find(file.Folder())
-		f.files = append(f.files, file)
+	for i, file := range files {
+		if f := root.find(file.Folder()); f.files == nil {
+			f.files = files[i : i+1 : i+1] // most have just one, which needs no copy
+		} else {
+			f.files = append(f.files, file)
+		}
 	}
 	root.markStaged()
 	return root
@@ -225,11 +232,11 @@ var jobInName = regexp.MustCompile(`\d{8}T\d{6}-[0-9a-f]{12}`)
 
 // rowCounts is the part of a Receipt that gives each file's rows.
 type rowCounts struct {
-	Version int
+	Version int `json:"version"`
 	Files   []struct {
 		Path string
 		Rows int64
-	}
+	} `json:"files"`
 }
 
 func (r *rowCounts) formatVersion() int { return r.Version }
@@ -248,14 +255,14 @@ func (t *Table) replacedIn(ctx context.Context, root *folder, book *ledger) ([]R
 		}
 	}
 	jobs := slices.DeleteFunc(slices.Clone(book.jobs), func(job *entry) bool { return !writers[job.id] })
-	known := map[string]int64{}
-	for _, job := range jobs { // one at a time, since each can list 100,000 files
+	known := map[uint64]int64{} // by a hash of the path, which is a fifth of the memory
+	for _, job := range jobs {  // one at a time, since each can list 100,000 files
 		var listed rowCounts
 		if err := unlessMissing(t.load(ctx, t.work(receiptName(job.seq, job.id)), &listed)); err != nil {
 			return nil, err
 		}
 		for _, file := range listed.Files {
-			known[file.Path] = file.Rows
+			known[xxh3.HashString(file.Path)] = file.Rows
 		}
 	}
 	replaced := make([]Replaced, len(folders))
@@ -280,8 +287,8 @@ func (t *Table) replacedIn(ctx context.Context, root *folder, book *ledger) ([]R
 	})
 }
 
-func (t *Table) rowsOf(ctx context.Context, rel string, known map[string]int64) (rows int64, counted bool) {
-	if rows, found := known[rel]; found || t.CountRows == nil {
+func (t *Table) rowsOf(ctx context.Context, rel string, known map[uint64]int64) (rows int64, counted bool) {
+	if rows, found := known[xxh3.HashString(rel)]; found || t.CountRows == nil {
 		return rows, found
 	}
 	rows, err := t.CountRows(ctx, t.at(rel))

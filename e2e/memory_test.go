@@ -27,7 +27,7 @@ func TestJobsStayInsideTheirMemory(t *testing.T) {
 		key                   func(r *rand.Rand, row int) int
 		flags                 []string
 	}{
-		"100,000 keys":   {100_000, 100_000, 256, func(_ *rand.Rand, row int) int { return row }, nil},
+		"100,000 keys":   {100_000, 100_000, 128, func(_ *rand.Rand, row int) int { return row }, nil},
 		"one hot key":    {tenTimes, 51, 128, hotKey, nil},
 		"sorted, raced":  {2_000_000, 51, 128, hotKey, []string{"--sort-by", "n", "--speculate", "always"}},
 		"many workers":   {1_000_000, 51, 128, hotKey, []string{"--workers", "64", "--compression", "zstd"}},
@@ -44,9 +44,14 @@ func TestJobsStayInsideTheirMemory(t *testing.T) {
 			u.must(w.Flush())
 			u.must(file.Close())
 
-			cmd := u.command(append([]string{
+			args := append([]string{
 				"run", "--schema", "k int, n bigint, s string", "-k", "k", "-o", "out", "--memory", strconv.Itoa(c.mebibytes) + "M", "in.txt",
-			}, c.flags...)...)
+			}, c.flags...)
+			if c.keys == 100_000 && testenv.Long() { // replacing them takes more
+				u.ok(args...)
+				args = append(args, "--mode", "overwrite")
+			}
+			cmd := u.command(args...)
 			if e := u.start(cmd)(); e.code != 0 {
 				t.Fatal(e.stderr)
 			}

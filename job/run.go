@@ -71,7 +71,9 @@ func (d *destination) run(ctx context.Context) (*Result, error) {
 		}
 	}
 	d.Progress.begin(Committing, 0)
-	receipt, err := job.Commit(ctx, done.manifests, l.summary(ctx, done))
+	winners := done.manifests
+	done.manifests = nil // the commit needs their memory once it has gathered them
+	receipt, err := job.Commit(ctx, winners, l.summary(ctx, done))
 	if err != nil {
 		return nil, err
 	}

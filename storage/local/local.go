@@ -86,7 +86,9 @@ func (disk) List(ctx context.Context, dir string) (infos []storage.Info, err err
 				info, err = entry.Info() // a link that leads nowhere is listed as a link
 			}
 			if err == nil {
-				infos = append(infos, describe(info))
+				described := describe(info)
+				described.Name = entry.Name() // the other would keep the whole path in memory
+				infos = append(infos, described)
 			} else if !errors.Is(err, fs.ErrNotExist) {
 				return err
 			}
