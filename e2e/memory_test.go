@@ -8,8 +8,8 @@ import (
 	"runtime"
 	"strconv"
 	"strings"
-	"syscall"
 	"testing"
+	"time"
 
 	"orcfan/internal/testenv"
 )
@@ -17,6 +17,9 @@ import (
 // TestJobsStayInsideTheirMemory measures the peak resident size of the real process.
 func TestJobsStayInsideTheirMemory(t *testing.T) {
 	testenv.Outside(t)
+	if runtime.GOOS != "linux" {
+		t.Skip("needs /proc")
+	}
 	tenTimes := 2_000_000
 	if testenv.Long() {
 		tenTimes = 10_000_000 // of 130 bytes: ten times 128M
@@ -52,18 +55,30 @@ func TestJobsStayInsideTheirMemory(t *testing.T) {
 				args = append(args, "--mode", "overwrite")
 			}
 			cmd := u.command(args...)
-			if e := u.start(cmd)(); e.code != 0 {
+			wait := u.start(cmd)
+			peak := watchPeak(cmd.Process.Pid)
+			if e := wait(); e.code != 0 {
 				t.Fatal(e.stderr)
 			}
-			peak := cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss
-			if runtime.GOOS != "darwin" {
-				peak <<= 10
-			}
-			if t.Logf("peak %d MiB", peak>>20); peak > int64(c.mebibytes)<<20 {
-				t.Errorf("that is past --memory %dM", c.mebibytes)
+			if t.Logf("peak %d MiB", peak>>20); peak == 0 || peak > int64(c.mebibytes)<<20 {
+				t.Errorf("that is not inside --memory %dM", c.mebibytes)
 			}
 			wantEqual(t, "files", len(u.visible("out")), c.keys)
 			u.ok("verify", "out")
 		})
+	}
+}
+
+// watchPeak follows a process to its end, and returns its peak resident size.
+// The figure in its rusage will not do: that starts from the peak of this one.
+func watchPeak(pid int) (bytes int64) {
+	for ; ; time.Sleep(2 * time.Millisecond) {
+		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+		_, line, running := strings.Cut(string(status), "VmHWM:")
+		if !running {
+			return bytes
+		}
+		fmt.Sscan(line, &bytes)
+		bytes <<= 10
 	}
 }
