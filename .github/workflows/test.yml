@@ -18,7 +18,6 @@ jobs:
       - uses: actions/setup-go@v5
         with:
           go-version-file: go.mod
-      - uses: mamba-org/setup-micromamba@v2
       - run: docker compose up --wait
       - run: .ci/run
         env:

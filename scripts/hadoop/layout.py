@@ -126,6 +126,7 @@ class Layout:
 
     def kerberos(self) -> None:
         sbin, folder, port = tool("kdc"), self.folder, self.port()
+        (folder / "bin/kinit").symlink_to(tool("kinit"))
         life = self.options.ticket_life
         # An expired ticket is taken for as long as clocks may differ.
         (folder / "krb5.conf").write_text(
