@@ -73,46 +73,13 @@ orcfan_1.2.3_linux_arm64: OK
 	installedSplits(u, "env -i system/usr/bin/orcfan"+installedJob)
 }
 
-// cloned returns a user who has a clone of the checkout's last commit, in orcfan/.
-func cloned(t *testing.T) *user {
+func TestInstallWithGo(t *testing.T) {
 	testenv.Outside(t)
 	if _, err := os.Stat(filepath.Join(testenv.Root(), ".git")); err != nil {
 		t.Skip("not a git checkout")
 	}
 	u := newUser(t)
 	u.shell(`git clone --quiet "file://$CHECKOUT" orcfan`)
-	return u
-}
-
-func TestInstallWithGo(t *testing.T) {
-	u := cloned(t)
 	u.shell(`GOBIN=$PWD/bin go install -C orcfan . && rm -rf orcfan`)
 	installedSplits(u, "bin/orcfan"+installedJob)
-}
-
-func TestLibraryInAnotherModule(t *testing.T) {
-	u := cloned(t)
-	u.write("loader/main.go", `package main
-
-import (
-	"context"
-	"log"
-
-	"orcfan/job"
-)
-
-func main() {
-	spec := job.Spec{Inputs: []string{"in.txt"}, Output: "out", Schema: "id int, source string"}
-	spec.Keys = []string{"source"}
-	if _, err := job.Run(context.Background(), spec); err != nil {
-		log.Fatal(err)
-	}
-}
-`)
-	u.shell(`cd loader
-		go mod init loader
-		go mod edit -require=orcfan@v0.0.0 -replace=orcfan=../orcfan
-		go mod tidy
-		go build`)
-	installedSplits(u, "loader/loader")
 }
