@@ -75,7 +75,7 @@ func (s site) kadmin(t *testing.T, args ...string) {
 
 // kinit puts a ticket in the user's cache.
 func kinit(u *user, args ...string) {
-	cmd := exec.Command("kinit", args...)
+	cmd := exec.Command(testenv.Tool(u.t, "kinit"), args...)
 	cmd.Env = append(os.Environ(), u.env...)
 	testenv.Output(u.t, cmd)
 }
