@@ -171,7 +171,7 @@ func (d *destination) readFooters(ctx context.Context, joins []*join) ([]*join, 
 		o := j.output
 		key := fmt.Sprint(o.stored, o.Compression, o.Bloom)
 		if alike[key] == nil {
-			o.input, o.columns = o.stored, make([]int, len(o.stored.Fields))
+			o.rows, o.columns = o.stored, make([]int, len(o.stored.Fields))
 			for i := range o.columns {
 				o.columns[i] = i
 			}

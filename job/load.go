@@ -160,6 +160,9 @@ func (d *destination) describe(ctx context.Context) (tables []*table.Table, err 
 // inputOptionsFor makes an existing table's schema the default for the input.
 func (c *config) inputOptionsFor(tables []*table.Table) input.Options {
 	options := c.inputOptions()
+	for _, t := range tables {
+		options.Inferred = append(options.Inferred, t.Inferred...)
+	}
 	at := slices.IndexFunc(tables, func(t *table.Table) bool { return t.Format == table.ORC })
 	if at < 0 {
 		at = slices.IndexFunc(tables, namesItsFields)

@@ -22,14 +22,18 @@ type output struct {
 	namedLayout
 	number int
 	// root is the folder, below the job's output, that the keys' folders go in.
-	root   string
-	input  *schema.Type
-	filter *where.Filter
-	keys   hdfsout.KeyOptions
-	format hdfsout.Format
-	shape  table.Shape
+	root string
+	// rows is the columns that rows come with. Keys are read from input, which
+	// is the same unless some columns come as text too.
+	rows, input *schema.Type
+	filter      *where.Filter
+	keys        hdfsout.KeyOptions
+	format      hdfsout.Format
+	shape       table.Shape
 	// used are the input's columns that the output looks at.
 	used []int
+	// keyColumns are those that a folder's name holds whole.
+	keyColumns []int
 
 	// Pieces carry the input's columns at these places, as rows of the type
 	// carried. The first are those stored; any others are there to sort by.
@@ -42,21 +46,30 @@ type output struct {
 func newOutput(c *config, number int, source *input.Source) (o *output, err error) {
 	l := c.layouts[number]
 	o = &output{
-		namedLayout: l, number: number, root: path.Join(l.Folder, c.partition), input: source.Schema(),
+		namedLayout: l, number: number, root: path.Join(l.Folder, c.partition), rows: source.Schema(), input: source.SpelledSchema(),
 		keys: hdfsout.KeyOptions{Keys: l.Keys, DirStyle: l.DirStyle, NullKey: l.NullKey, Zone: c.zone},
 	}
 	if l.Schema != "" {
 		if o.input, err = schema.Parse(l.Schema); err != nil {
 			return nil, err
 		}
+		o.rows = o.input
 	}
 	keyer, err := hdfsout.NewKeyer(o.input, o.keys)
 	if err != nil {
 		return nil, err
 	}
 	o.used = slices.Clone(keyer.Used())
+	if o.keyColumns = keyer.Dropped(); l.Schema == "" {
+		for i, column := range o.keyColumns {
+			o.keyColumns[i] = source.ColumnOf(column)
+		}
+	}
 	if l.Where != "" {
-		if o.filter, err = where.Compile(l.Where, o.input, c.zone); err != nil {
+		if o.filter, err = where.Compile(l.Where, o.input, c.zone); err != nil { // it may want numbers
+			o.filter, err = where.Compile(l.Where, o.rows, c.zone)
+		}
+		if err != nil {
 			return nil, err
 		}
 		o.used = append(o.used, o.filter.Used()...)
@@ -80,7 +93,7 @@ func (o *output) storeText(source *input.Source) (err error) {
 	format := hdfsout.Text{Extension: source.Suffix(), Header: source.Header()}
 	format.Codec, err = hdfsout.ParseTextCodec(o.Compression)
 	o.format, o.columns, o.stored = format, []int{lineColumn}, lineSchema
-	o.shape = table.Shape{Format: table.Text, Columns: o.input, Text: textShape(source)}
+	o.shape = table.Shape{Format: table.Text, Columns: o.rows, Text: textShape(source)}
 	return err
 }
 
@@ -100,22 +113,22 @@ var lineSchema = schema.StructOf(schema.Field{Name: "\nline", Type: schema.Of(sc
 func (o *output) storeORC(keyer *hdfsout.Keyer, partitionNames []string) error {
 	names := o.Columns
 	if len(names) == 0 {
-		names = o.input.Names()
+		names = o.rows.Names()
 	}
 	o.stored = schema.StructOf()
 	for i, name := range names {
 		column := i
 		if len(o.Columns) > 0 {
 			var err error
-			if column, err = o.input.Lookup(name); err != nil {
+			if column, err = o.rows.Lookup(name); err != nil {
 				return fmt.Errorf("--columns: %w", err)
 			} else if slices.Contains(o.columns, column) {
 				return fmt.Errorf("--columns names %s twice", name)
 			}
 		}
-		if !slices.Contains(keyer.Dropped(), column) {
+		if !slices.Contains(o.keyColumns, column) {
 			o.columns = append(o.columns, column)
-			o.stored.Fields = append(o.stored.Fields, o.input.Fields[column])
+			o.stored.Fields = append(o.stored.Fields, o.rows.Fields[column])
 		}
 	}
 	o.used = append(o.used, o.columns...)
@@ -137,7 +150,7 @@ func (o *output) encodeAsORC() error {
 }
 
 func (o *output) describeKeys(c *config, keyer *hdfsout.Keyer) {
-	o.shape.Input, o.shape.NullKey = o.input, o.NullKey
+	o.shape.Input, o.shape.NullKey = o.rows, o.NullKey
 	for _, name := range c.partitionNames {
 		o.shape.Keys = append(o.shape.Keys, table.Key{Name: name, Type: schema.Of(schema.String), Bare: c.DirStyle == bareStyle, Fixed: true})
 	}
@@ -151,11 +164,11 @@ func (o *output) carrySortColumns() error {
 	if len(o.SortBy) == 0 {
 		return nil
 	}
-	columns, err := sorter.Columns(o.input, o.SortBy)
+	columns, err := sorter.Columns(o.rows, o.SortBy)
 	for _, column := range columns {
 		if !slices.Contains(o.columns, column) {
 			o.columns, o.used = append(o.columns, column), append(o.used, column)
-			o.carried.Fields = append(o.carried.Fields, o.input.Fields[column])
+			o.carried.Fields = append(o.carried.Fields, o.rows.Fields[column])
 		}
 	}
 	return err

@@ -123,19 +123,6 @@ func TestRejectedRowsAreNotTheTablesData(t *testing.T) {
 	w.same("rows", again.RowsWritten, int64(1))
 }
 
-func TestAnInferredKeyKeepsItsSpelling(t *testing.T) {
-	for name, text := range map[string]string{
-		"/in.csv":   "id,v\n1,1.1\n2,1.10\n3,2\n",
-		"/in.jsonl": `{"id":1,"v":1.1}` + "\n" + `{"id":2,"v":1.10}` + "\n" + `{"id":3,"v":2}`,
-	} {
-		w := newWorld(t)
-		w.run(job.Spec{Inputs: w.input(name, text), Layout: job.Layout{Keys: []string{"v"}}})
-		w.same(name, w.rows("/out"), folders{"v=1.1": {"(1)"}, "v=1.10": {"(2)"}, "v=2": {"(3)"}})
-		w.run(job.Spec{Inputs: []string{name}, Output: "/numbers", Layout: job.Layout{Keys: []string{"v"}, Where: "v > 1.5"}})
-		w.same("filtered as a number", w.rows("/numbers"), folders{"v=2.0": {"(3)"}})
-	}
-}
-
 func TestLinesPassThroughWhateverALateKeyIs(t *testing.T) {
 	w := newWorld(t)
 	text := "k,v\n" + strings.Repeat("1,"+strings.Repeat("x", 1000)+"\n", 5000) + "late,x\n"

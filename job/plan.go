@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"orcfan/hdfsout"
 	"orcfan/internal/input"
-	"orcfan/schema"
 )
 
 // plan is all that a task needs to know besides its own share of the work. It
@@ -35,6 +33,9 @@ func newPlan(c *config, source *input.Source) (*plan, error) {
 	if p.keepKeysSpelling() {
 		return newPlan(c, source)
 	}
+	for _, o := range p.tables {
+		o.shape.Inferred = p.inferredKeys()
+	}
 	p.outputs = slices.Clip(p.tables)
 	if c.BadRows == rejectBadRows {
 		p.outputs = append(p.outputs, rejectOutputs(len(p.tables), source)...)
@@ -46,36 +47,6 @@ func newPlan(c *config, source *input.Source) (*plan, error) {
 		source.Need(slices.Compact(used))
 	}
 	return p, nil
-}
-
-// keepKeysSpelling undoes the inference of columns that only name folders, where
-// it could do harm, and reports whether there were any. As numbers, the versions
-// 1.1 and 1.10 would share a folder; and lines that pass through need no types.
-func (p *plan) keepKeysSpelling() (changed bool) {
-	if p.Mapper != nil {
-		return false
-	}
-	var keys, values []int
-	for _, o := range p.tables {
-		keyer, _ := hdfsout.NewKeyer(o.input, o.keys) // newOutput has checked the keys
-		for _, column := range keyer.Dropped() {
-			kind := o.input.Fields[column].Type.Kind
-			if kind == schema.Double || kind == schema.Decimal || o.isText() && kind != schema.String {
-				keys = append(keys, column)
-			} else {
-				values = append(values, column)
-			}
-		}
-		if values = append(values, o.columns...); o.filter != nil {
-			values = append(values, o.filter.Used()...)
-		}
-	}
-	for _, column := range keys {
-		if !slices.Contains(values, column) && p.source.KeepSpelling(column) {
-			changed = true
-		}
-	}
-	return changed
 }
 
 // sorts reports whether any output is sorted.

@@ -39,8 +39,9 @@ func (s *Source) resolve(f found, o Options) error {
 	for _, folder := range folders {
 		i := s.Schema().Index(folder.Name)
 		if i < 0 {
-			folder.Type = cmp.Or(lastType(o, folder.Name), folder.Type)
-			s.addColumn(folder, column{InFolder: true})
+			last := lastType(o, folder.Name)
+			folder.Type = cmp.Or(last, folder.Type)
+			s.addColumn(folder, column{InFolder: true, Guessed: last == nil && folder.Type.Kind == schema.BigInt})
 		} else if !inFiles[i] {
 			s.Columns[i].InFolder = true
 		}
@@ -49,6 +50,13 @@ func (s *Source) resolve(f found, o Options) error {
 	for _, key := range o.TableKeys {
 		if len(f.fields) == 0 && !s.Given && s.Schema().Index(key) < 0 {
 			s.addColumn(schema.Field{Name: key, Type: cmp.Or(lastType(o, key), schema.Of(schema.String))}, column{})
+		}
+	}
+	for _, name := range o.Inferred {
+		if i := s.Schema().Index(name); i >= 0 && !s.Given && (s.settings.Format != formatORC || s.Columns[i].InFolder) {
+			if s.Columns[i].Guessed = true; s.Columns[i].InFolder && s.Schema().Fields[i].Type.Kind != schema.BigInt {
+				s.KeepSpelling(i) // as folderColumns would have it
+			}
 		}
 	}
 	if s.Empty() {
@@ -174,7 +182,7 @@ func (s *Source) isLeftOut(name string) bool {
 // errStranger refuses a column that the schema lacks, since its values would be lost.
 func (s *Source) errStranger(name string, missing []string) error {
 	if !s.Given {
-		return fmt.Errorf("it has the column %q, which the files that gave the schema lack; add it to --schema %s", name, suggest.ShellWord(s.Schema().String()))
+		return fmt.Errorf("it has the column %q, which the files that gave the schema lack; add it to --schema %s", name, suggest.ShellWord(s.declared(s.Schema())))
 	}
 	if near := suggest.Nearest(name, missing); near != "" {
 		return fmt.Errorf("it has the column %q, where --schema has %q; spell them alike", name, near)

@@ -2,6 +2,7 @@ package input
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"orcfan/internal/hivepath"
@@ -42,7 +43,8 @@ func (s *Source) folderValues(f *File) ([]*vector.Column, error) {
 	if f.Folder == "" {
 		return nil, nil
 	}
-	values := make([]*vector.Column, len(s.Columns))
+	fields := s.SpelledSchema().Fields
+	values := make([]*vector.Column, len(fields))
 	for folder := range strings.SplitSeq(f.Folder, "/") {
 		name, text, _ := hivepath.Split(folder)
 		at := s.Schema().Index(name)
@@ -50,8 +52,15 @@ func (s *Source) folderValues(f *File) ([]*vector.Column, error) {
 			continue
 		}
 		var err error
-		if values[at], err = value.Parse(s.Schema().Fields[at].Type, text, s.Zone.Location); err != nil && s.Columns[at].InFolder {
+		values[at], err = value.Parse(fields[at].Type, text, s.Zone.Location)
+		if c := values[at]; err == nil && s.Guessed(at) && c.Type.Kind == schema.BigInt && string(hivepath.AppendValue(nil, c, 0)) != text {
+			err = fmt.Errorf("%q would lose its spelling as a number", text)
+		}
+		if err != nil && s.Columns[at].InFolder {
 			return nil, refuse(f, fmt.Errorf("in its folder %s, %w; give %s another type in --schema", folder, err, name))
+		}
+		if i := slices.Index(s.Spelled, at); i >= 0 {
+			values[len(s.Columns)+i], _ = value.Parse(schema.Of(schema.String), text, nil)
 		}
 	}
 	return values, nil

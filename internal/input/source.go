@@ -49,6 +49,9 @@ type Options struct {
 	// LastSchema is the FieldSchema of that table's latest input. It gives the keys
 	// their types, and the order of fields that have no names.
 	LastSchema *schema.Type
+	// Inferred names those of its columns whose types nobody declared, and that
+	// therefore take only the spellings that lose nothing.
+	Inferred []string
 
 	// NullBadValues turns bad and missing values into nulls, as Hive does.
 	NullBadValues bool
@@ -72,6 +75,8 @@ type settings struct {
 
 	Schema  *schema.Type
 	Columns []column
+	// Spelled are the columns whose text follows those of Schema in each batch.
+	Spelled []int
 	// Given says that the user wrote the schema.
 	Given bool
 	// LeftOut names the files' columns that such a schema lacks. The user is told of them.
@@ -116,7 +121,7 @@ type Source struct {
 	buffers sync.Pool
 }
 
-// Schema returns the columns of every batch.
+// Schema returns the input's columns.
 func (s *Source) Schema() *schema.Type { return s.settings.Schema }
 
 // FieldSchema returns the Options.LastSchema of the next load: the columns in
@@ -142,7 +147,7 @@ func (s *Source) FieldSchema() *schema.Type {
 
 // Inferred reports whether any column's type was inferred from its values.
 func (s *Source) Inferred() bool {
-	return slices.ContainsFunc(s.Columns, func(c column) bool { return c.Guessed })
+	return slices.ContainsFunc(s.Columns, func(c column) bool { return c.Guessed && !c.InFolder })
 }
 
 // Empty reports whether the files have no rows, and nothing else gave a schema.
@@ -178,22 +183,15 @@ func (s *Source) note(format string, args ...any) {
 	s.notes = append(s.notes, fmt.Sprintf(format, args...))
 }
 
-// KeepSpelling makes an inferred column text, and reports whether it was inferred.
-func (s *Source) KeepSpelling(column int) bool {
-	if !s.Columns[column].Guessed {
-		return false
-	}
-	s.Schema().Fields[column].Type, s.Columns[column].Guessed = schema.Of(schema.String), false
-	return true
-}
-
 // Need says which columns are used. The others are neither converted nor checked, and read as null.
 func (s *Source) Need(columns []int) {
 	for i := range s.Columns {
 		s.Columns[i].Unneeded = true
 	}
 	for _, i := range columns {
-		s.Columns[i].Unneeded = false
+		if i < len(s.Columns) { // a spelling is always read
+			s.Columns[i].Unneeded = false
+		}
 	}
 }
 

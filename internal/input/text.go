@@ -39,6 +39,8 @@ type textReader struct {
 	parser record.Parser
 	step   record.Step
 	filler filler
+	// spellers convert the columns that are read as text too.
+	spellers []speller
 	// stream has the rows; aside looks elsewhere in a file.
 	stream, aside stream
 
@@ -72,7 +74,7 @@ type segment struct {
 }
 
 func newTextReader(s *Source) *textReader {
-	r := &textReader{source: s, all: vector.NewBatch(s.Schema()), good: vector.NewBatch(s.Schema())}
+	r := &textReader{source: s, all: vector.NewBatch(s.SpelledSchema()), good: vector.NewBatch(s.SpelledSchema())}
 	r.rows.locate = func(row int) BadRow {
 		if len(r.faults) > 0 {
 			row = int(r.kept[row])
@@ -93,6 +95,13 @@ func newTextReader(s *Source) *textReader {
 		if !c.Unneeded {
 			r.step.Columns[i] = record.NewNode(names[i], r.all.Columns[i], c.Guessed)
 		}
+	}
+	for i, column := range s.Spelled {
+		text := r.all.Columns[len(names)+i]
+		if values := r.step.Columns[column]; values != nil {
+			r.spellers = append(r.spellers, speller{text: text, values: values})
+		}
+		r.step.Columns[column] = record.NewNode(names[column], text, false)
 	}
 	switch s.settings.Format {
 	case formatText:
@@ -219,6 +228,9 @@ func (r *textReader) keepStep() error {
 		r.records = append(r.records, record.Span{Start: base + span.Start, End: base + span.End})
 	}
 	r.all.Len += len(step.Records)
+	for i := range r.spellers {
+		r.spellers[i].store(step)
+	}
 	for i, column := range r.all.Columns {
 		r.filler.fill(column, i, r.all.Len)
 	}
@@ -244,9 +256,9 @@ func (r *textReader) keepStep() error {
 func (r *textReader) misfit(fault record.Fault) error {
 	bad := r.describe(int(fault.Row))
 	bad.Column = fault.Column
-	wider := replaced(r.source.Schema(), fault.Have, fault.Want)
+	wider := r.source.declared(replaced(r.source.Schema(), fault.Have, fault.Want))
 	return cmp.Or(r.lost, storage.Permanent(fmt.Errorf("%s: %s; the schema was inferred from the first rows, so pass --schema %s",
-		bad.place(), fault.Reason, suggest.ShellWord(wider.String()))))
+		bad.place(), fault.Reason, suggest.ShellWord(wider))))
 }
 
 // flush emits the batch, and begins the next where this one ends.

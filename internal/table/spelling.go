@@ -61,16 +61,19 @@ func (t *Table) checkSiblings(ctx context.Context, level int, key Key, parent st
 		for _, known := range []*spellings{beside, sampled} {
 			if other := known.clash(name); other != "" {
 				return fmt.Errorf("the job would write %s, but the table in %s spells that key as in %s; %s",
-					path.Join(parent, name), t.URL(), other, spellingAdvice(key))
+					path.Join(parent, name), t.URL(), other, spellingAdvice(key, t.Keys[level]))
 			}
 		}
 	}
 	return nil
 }
 
-func spellingAdvice(key Key) string {
-	if key.Fixed {
+func spellingAdvice(key, own Key) string {
+	switch {
+	case key.Fixed:
 		return "spell --partition as the table does"
+	case key.Type != nil && key.Type.Kind.IsText() && own.Type != nil && !own.Type.Kind.IsText():
+		return fmt.Sprintf("the table's key is of type %s, so give it that type in --schema if both are one value, or else load into a new table", own.Type)
 	}
 	return "make the key a string in --schema to keep the input's spelling, derive it with format(), or rename the table's folders"
 }
