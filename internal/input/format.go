@@ -12,10 +12,6 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/htmlindex"
-	"golang.org/x/text/encoding/unicode"
-
 	"orcfan/internal/input/codec"
 	"orcfan/internal/suggest"
 	"orcfan/internal/value"
@@ -183,19 +179,4 @@ func parseByte(flag, text string) (b byte, err error) {
 		return 0, fmt.Errorf(`%s takes one byte other than a line break or NUL, such as ';', '\t' or '\001', not %q`, flag, text)
 	}
 	return b, nil
-}
-
-// findEncoding returns nil for UTF-8.
-func findEncoding(name string) (encoding.Encoding, error) {
-	if name == "" {
-		return nil, nil
-	}
-	e, err := htmlindex.Get(name)
-	if err != nil {
-		return nil, fmt.Errorf("--encoding %s is unknown; give a name such as utf-8, utf-16, windows-1252, latin1, gbk or shift_jis", name)
-	}
-	if e == unicode.UTF8 {
-		return nil, nil
-	}
-	return e, nil
 }

@@ -9,9 +9,6 @@ import (
 	"io"
 	"slices"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"orcfan/internal/input/codec"
 	"orcfan/internal/input/csv"
 	"orcfan/internal/input/scan"
@@ -131,14 +128,10 @@ func (t *stream) open(f *File, src stored, encodingName string) error {
 	if err := checkText(head); err != nil {
 		return refuse(f, err)
 	}
-	e, err := findEncoding(encodingName)
-	if err != nil {
+	if decoded, err := decode(t.text, head, encodingName); err != nil {
 		return err
-	}
-	if e != nil {
-		t.text, t.plain = transform.NewReader(t.text, unicode.BOMOverride(e.NewDecoder())), false
-	} else if len(head) > 1 && head[0] >= 0xfe && head[1] >= 0xfe {
-		t.text, t.plain = transform.NewReader(t.text, unicode.BOMOverride(transform.Nop)), false
+	} else if decoded != nil {
+		t.text, t.plain = decoded, false
 	}
 	const bom = "\ufeff"
 	if err := t.fill(len(bom)); err != nil {
@@ -174,6 +167,8 @@ func (t *stream) explain(err error) error {
 		return refuse(t.file, cause)
 	case cause != nil:
 		return cause
+	case errors.As(err, new(*encodingError)):
+		return storage.Permanent(fmt.Errorf("%s, %w", t.file.URL, err))
 	case t.codec == nil:
 		return refuse(t.file, err)
 	case errors.Is(err, io.ErrUnexpectedEOF):
