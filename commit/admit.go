@@ -3,6 +3,8 @@ package commit
 import (
 	"cmp"
 	"context"
+	"maps"
+	"slices"
 	"unicode/utf8"
 )
 
@@ -12,10 +14,12 @@ type admission struct {
 	steps []step
 	// changed are the folders that lose or gain an entry.
 	changed []*folder
+	// exchanges is set if the storage can, and compacts if the job does.
+	exchanges, compacts bool
 }
 
 // admit returns the moves of a job, or why it must be refused. It only reads.
-func (t *Table) admit(ctx context.Context, in *intent, book *ledger) (*admission, error) {
+func (t *Table) admit(ctx context.Context, in *intent, book *ledger, exchanges bool) (*admission, error) {
 	if err := t.checkLedger(in, book); err != nil {
 		return nil, err
 	}
@@ -32,7 +36,12 @@ func (t *Table) admit(ctx context.Context, in *intent, book *ledger) (*admission
 	if err := cmp.Or(t.refuseNested(root), t.checkOld(in, root)); err != nil {
 		return nil, err
 	}
-	a := &admission{root: root}
+	a := &admission{root: root, exchanges: exchanges, compacts: mode == Compact}
+	for f := range root.all {
+		// Without an exchange, a compaction would gain little by moving a folder,
+		// and would lose its quota and storage policy.
+		f.spent = f.spent && (!a.compacts || exchanges && f.staged && len(f.subs) == 0)
+	}
 	a.addSteps(root)
 	if in.Method == Rename && (len(a.steps) > 1 || len(a.steps) == 1 && len(a.steps[0].Out)+len(a.steps[0].In) > 1) {
 		return nil, refuse("--commit rename: the data cannot appear in %s by one rename; leave the flag out to merge it", t.url(""))
@@ -110,8 +119,7 @@ func (a *admission) addSteps(f *folder) {
 			own.Out = append(own.Out, sub.path)
 			a.addSpent(sub)
 		case sub.spent && sub.holdsOld(): // an empty folder, moved aside, would not stop a second move
-			paths := []string{sub.path}
-			a.steps = append(a.steps, step{Out: paths, In: paths})
+			a.steps = append(a.steps, a.swap(sub))
 			a.addSpent(sub)
 			changed = true
 		default:
@@ -124,6 +132,22 @@ func (a *admission) addSteps(f *folder) {
 	if changed {
 		a.changed = append(a.changed, f)
 	}
+}
+
+// swap returns the step that puts the job's folder in the place of the table's.
+func (a *admission) swap(top *folder) step {
+	paths := []string{top.path}
+	s := step{Out: paths, In: paths}
+	for f := range top.all {
+		if a.exchanges && len(f.files) > 0 {
+			s.Witness = f.files[0].Path
+			break
+		}
+	}
+	if a.compacts {
+		s.Joined = slices.Sorted(maps.Keys(top.wanted))
+	}
+	return s
 }
 
 func (a *admission) addSpent(top *folder) {

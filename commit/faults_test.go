@@ -65,12 +65,15 @@ var scenarios = []struct {
 	{"replace", false, command{mode: Replace, keys: []string{"dt=1/k=c", "dt=3/k=a"}, inputs: inputs}},
 	{"replace a partition", false, command{mode: Replace, partition: "dt=1", keys: []string{"k=a"}, inputs: inputs, rolled: true}},
 	{"compact", false, command{mode: Compact, keys: []string{"dt=1/k=a", "dt=2/k=a"}}},
+	{"overwrite by exchange", false, command{mode: Overwrite, keys: nested, inputs: inputs, exchanges: true}},
+	{"compact by exchange", false, command{mode: Compact, keys: []string{"dt=1/k=a", "dt=2/k=a"}, exchanges: true}},
 }
 
 // broken returns a table on which call n of the command went wrong, or nil if
 // the command makes fewer calls.
 func broken(t *testing.T, fresh bool, c *command, f fault, n int) *model {
 	m := newModel(uint64(n))
+	m.exchanges = c.exchanges
 	if !fresh {
 		m.rerun(firstLoad)
 	}
@@ -122,13 +125,14 @@ func TestEveryCallOfAJobCanFail(t *testing.T) {
 // to the renames of a merge, which leave the most to recover.
 func crashPoints(fresh bool, c *command) (points []int) {
 	m, n := newModel(0), 0
+	m.exchanges = c.exchanges
 	if !fresh {
 		m.rerun(firstLoad)
 	}
 	m.execute(m.table(func(call memfs.Call, apply func() error) error {
 		err := apply()
-		changes := slices.Contains([]string{"mkdir", "create", "write", "sync", "rename", "trash", "remove", "removeall"}, call.Op)
-		merges := call.Op == "rename" && (call.To == out || strings.Contains(call.Name+call.To, committingDir))
+		changes := slices.Contains([]string{"mkdir", "create", "write", "sync", "rename", "exchange", "trash", "remove", "removeall"}, call.Op)
+		merges := (call.Op == "rename" || call.Op == "exchange") && (call.To == out || strings.Contains(call.Name+call.To, committingDir))
 		if n++; err == nil && (merges || changes && testenv.Long()) {
 			points = append(points, n)
 		}

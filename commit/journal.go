@@ -100,10 +100,18 @@ func (p *plan) formatVersion() int { return p.Version }
 type step struct {
 	Out []string `json:"out,omitempty"`
 	In  []string `json:"in,omitempty"`
+	// Witness is set if the step swaps by an exchange. It is a file of the job's
+	// in the new folder, and tells that from the old.
+	Witness string `json:"witness,omitempty"`
+	// Joined, if set, are the sorted names of all that may go with the old folder.
+	Joined []string `json:"joined,omitempty"`
 }
 
 // swaps reports whether the step puts one folder in the place of another.
 func (s step) swaps() bool { return len(s.Out) == 1 && slices.Equal(s.Out, s.In) }
+
+// refills reports whether the step empties a folder and fills it again, by more moves than a swap.
+func (s step) refills() bool { return len(s.Out) > 0 && len(s.In) > 0 && len(s.Out)+len(s.In) > 2 }
 
 // The names, in the plan's folder, of the markers for Unmark[i] and Mark[i].
 func oldMarker(i int) string { return "old-marker-" + strconv.Itoa(i) }

@@ -124,17 +124,7 @@ func (t *Table) follow(ctx context.Context, id string, p *plan) error {
 		})
 	}
 	if err == nil {
-		err = t.each(len(p.Steps), func(i int) error {
-			s := p.Steps[i]
-			if s.swaps() {
-				// If someone deleted the old folder, nothing was moved aside to
-				// stop the new one from being moved out in its turn.
-				if waiting, err := t.exists(ctx, under(tree, s.In[0])); !waiting {
-					return err
-				}
-			}
-			return t.exchange(ctx, s.Out, under(planned, oldDir), s.In, tree)
-		})
+		err = t.eachStep(p.Steps, func(s step) error { return t.take(ctx, s, tree, under(planned, oldDir)) })
 	}
 	if err == nil {
 		err = t.sync(ctx, t.foldersOf(p.Steps)...)
@@ -145,9 +135,47 @@ func (t *Table) follow(ctx context.Context, id string, p *plan) error {
 	return t.move(ctx, job, job+doneSuffix)
 }
 
-// exchange moves some paths from the table to the tree aside, and then others
+// eachStep runs steps in parallel. Those that refill a folder go a few at a
+// time, so that all the moves out of one can be under way at once.
+func (t *Table) eachStep(steps []step, do func(step) error) error {
+	rounds, calls := make([][]step, 1), parallelCalls
+	for _, s := range steps {
+		if !s.refills() {
+			rounds[0] = append(rounds[0], s)
+			continue
+		}
+		moves := max(len(s.Out), len(s.In))
+		if calls += moves; calls > parallelCalls {
+			rounds, calls = append(rounds, nil), moves
+		}
+		rounds[len(rounds)-1] = append(rounds[len(rounds)-1], s)
+	}
+	for _, round := range rounds {
+		if err := t.each(len(round), func(i int) error { return do(round[i]) }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// take makes a step's moves: from the table to old, and from tree to the table.
+func (t *Table) take(ctx context.Context, s step, tree, old string) error {
+	if s.Witness != "" {
+		return t.exchangeIn(ctx, s, tree, old)
+	}
+	if s.swaps() {
+		// If someone deleted the old folder, nothing was moved aside to
+		// stop the new one from being moved out in its turn.
+		if waiting, err := t.exists(ctx, under(tree, s.In[0])); !waiting {
+			return err
+		}
+	}
+	return t.moveOutAndIn(ctx, s.Out, old, s.In, tree)
+}
+
+// moveOutAndIn moves some paths from the table to the tree aside, and then others
 // from the tree source to the table.
-func (t *Table) exchange(ctx context.Context, out []string, aside string, in []string, source string) error {
+func (t *Table) moveOutAndIn(ctx context.Context, out []string, aside string, in []string, source string) error {
 	if err := t.each(len(out), func(i int) error { return t.moveAside(ctx, t.at(out[i]), under(aside, out[i])) }); err != nil {
 		return err
 	}
@@ -211,8 +239,11 @@ func (t *Table) reverse(ctx context.Context, id string) error {
 		err = t.sync(ctx, t.work(committingDir))
 	}
 	if err == nil {
-		err = t.each(len(p.Steps), func(i int) error {
-			return t.exchange(ctx, p.Steps[i].In, tree, p.Steps[i].Out, under(planned, oldDir))
+		err = t.eachStep(p.Steps, func(s step) error {
+			if s.Witness != "" {
+				return t.exchangeOut(ctx, id, s, tree, under(planned, oldDir))
+			}
+			return t.moveOutAndIn(ctx, s.In, tree, s.Out, under(planned, oldDir))
 		})
 	}
 	if err == nil {

@@ -32,6 +32,8 @@ type command struct {
 	inputs  []string
 	rolled  bool
 	rejects bool
+	// exchanges asks for a model that does.
+	exchanges bool
 }
 
 // run is one job that a command began.
@@ -57,6 +59,8 @@ type model struct {
 	// failed are the jobs that were reported to have published nothing.
 	failed    []string
 	violation string
+	// exchanges is set for storage that can, as a local disk can and HDFS cannot.
+	exchanges bool
 	// spawn, if set, runs a rival attempt as a process of its own.
 	spawn func(func(*Table))
 }
@@ -81,6 +85,9 @@ func (m *model) failf(format string, args ...any) {
 func (m *model) table(hook memfs.Hook) *Table {
 	t := &Table{dir: out}
 	t.fs = m.files.With(func(call memfs.Call, apply func() error) error {
+		if call.Op == "exchange" && !m.exchanges {
+			return errors.ErrUnsupported
+		}
 		watched := func() error { return m.watch(call, apply) }
 		if hook == nil {
 			return watched()
@@ -294,7 +301,7 @@ func (m *model) watch(call memfs.Call, apply func() error) error {
 	case call.Op == "rename" && strings.Contains(call.Name, committingDir) && strings.Contains(call.To, "/"+trashDir+"/"):
 		m.checkDeletion(call.To)
 		m.checkView(true)
-	case call.Op == "rename" && (inView(call.Name) || inView(call.To)):
+	case (call.Op == "rename" || call.Op == "exchange") && (inView(call.Name) || inView(call.To)):
 		m.checkView(false)
 	case inView(call.Name) && call.Name != out && slices.Contains([]string{"create", "mkdir", "remove", "removeall", "trash"}, call.Op):
 		m.failf("%s %s: only a rename may change what readers see", call.Op, call.Name)
@@ -304,15 +311,18 @@ func (m *model) watch(call memfs.Call, apply func() error) error {
 
 // checkDeletion is promise 3: old data outlives any failure.
 func (m *model) checkDeletion(name string) {
+	trees := []string{name}
 	if !strings.HasSuffix(name, oldDir) {
-		name += "/" + planDir + "/" + oldDir
+		trees = []string{path.Join(name, planDir, oldDir), path.Join(name, treeDir)}
 	}
-	storage.Walk(background, m.files, name, func(rel string, _ storage.Info) error {
-		if m.want[rel] {
-			m.failf("%s is being deleted, though no committed job replaced it", rel)
-		}
-		return nil
-	})
+	for _, tree := range trees {
+		storage.Walk(background, m.files, tree, func(rel string, _ storage.Info) error {
+			if m.want[rel] {
+				m.failf("%s is being deleted, though no committed job replaced it", rel)
+			}
+			return nil
+		})
+	}
 }
 
 // checkView is promise 2: what a reader sees. A table that is settled, or a
@@ -355,8 +365,31 @@ func (m *model) checkView(settled bool) {
 		}
 	}
 	look("")
+	if merging != nil && m.exchanges && merging.mode != Append {
+		m.checkWhole(merging, next)
+	}
 	if (settled || merging == nil) && seen != len(m.want) {
 		m.failf("readers see %d files of a settled table, not %d", seen, len(m.want))
+	}
+}
+
+// checkWhole wants each folder that a run replaces all of to show either all
+// its old files or all its new ones.
+func (m *model) checkWhole(r *run, next map[string]bool) {
+	for _, file := range r.files {
+		in := func(files map[string]bool) []string {
+			return slices.DeleteFunc(slices.Sorted(maps.Keys(files)), func(name string) bool { return path.Dir(name) != path.Dir(file) })
+		}
+		isWhole := func(files []string) bool {
+			return !slices.ContainsFunc(files, func(name string) bool {
+				there, _ := storage.Exists(background, m.files, under(out, name))
+				return !there
+			})
+		}
+		old := in(m.want)
+		if !slices.ContainsFunc(old, func(name string) bool { return next[name] }) && !isWhole(old) && !isWhole(in(next)) {
+			m.failf("readers miss rows of %s", path.Dir(file))
+		}
 	}
 }
 

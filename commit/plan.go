@@ -109,7 +109,13 @@ func (t *Table) decide(ctx context.Context, in *intent) (*plan, *Receipt, error)
 	if err != nil {
 		return nil, nil, err
 	}
-	a, err := t.admit(ctx, in, book)
+	exchanges := false
+	if mode := in.Receipt.Mode; mode != Append && mode != Error {
+		if exchanges, err = t.canExchange(ctx, in.Receipt.JobID); err != nil {
+			return nil, nil, err
+		}
+	}
+	a, err := t.admit(ctx, in, book, exchanges)
 	if err != nil {
 		return nil, nil, err
 	}

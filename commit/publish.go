@@ -274,7 +274,7 @@ func (j *Job) outcome(ctx context.Context, cause error) (*Receipt, error) {
 		return nil, cause
 	}
 	// Another process refused the job, and has cleared its reason away.
-	if _, err := t.admit(ctx, &j.intent, book); err != nil {
+	if _, err := t.admit(ctx, &j.intent, book, false); err != nil {
 		return nil, err
 	}
 	return nil, refuse("another process refused or undid the commit of job %s; run the job again", id)

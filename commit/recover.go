@@ -1,6 +1,7 @@
 package commit
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -59,8 +60,8 @@ func (t *Table) checkUndo(ctx context.Context) error {
 	}
 	for _, s := range p.Steps {
 		for _, rel := range s.In {
-			waiting, err := t.exists(ctx, under(t.committing(id, treeDir), rel))
-			if err == nil && !waiting && !strings.Contains(rel, id) {
+			waiting, err := t.exists(ctx, under(t.committing(id, treeDir), cmp.Or(s.Witness, rel)))
+			if err == nil && !waiting && s.Joined == nil && !strings.Contains(rel, id) {
 				err = storage.Walk(ctx, t.fs, t.at(rel), func(name string, info storage.Info) error {
 					if info.IsDir() || strings.Contains(info.Name, id) {
 						return nil

@@ -21,14 +21,14 @@ import (
 	"orcfan/storage/memfs"
 )
 
-// dyingAt returns a view that is dead from the rename to a name that ends so.
+// dyingAt returns a view that is dead from the move to a name that ends so.
 func dyingAt(files *memfs.FS, suffix string) storage.FS {
 	dead := false
 	var mu sync.Mutex
 	return files.With(func(call memfs.Call, apply func() error) error {
 		mu.Lock()
 		defer mu.Unlock()
-		if dead = dead || call.Op == "rename" && strings.HasSuffix(call.To, suffix); dead {
+		if dead = dead || (call.Op == "rename" || call.Op == "exchange") && strings.HasSuffix(call.To, suffix); dead {
 			return errKilled
 		}
 		return apply()
@@ -94,7 +94,7 @@ func TestJobThatCannotPlanStepsAside(t *testing.T) {
 func TestRecoveryAfterTheOldPartitionWasDropped(t *testing.T) {
 	s, files := inMemory(t)
 	s.run(Request{}, "A", "k=a")
-	s.through(dyingAt(files, oldDir+"/k=a")).try(Request{Mode: Overwrite}, "B", "k=a")
+	s.through(withoutExchange{dyingAt(files, oldDir+"/k=a")}).try(Request{Mode: Overwrite}, "B", "k=a")
 	s.ok(files.RemoveAll(background, s.at("k=a")))
 	s.through(dyingAt(files, doneSuffix)).Recover(background)
 	recovery, err := s.Recover(background)

@@ -34,7 +34,7 @@ func TestManyKeysOnASlowNameNode(t *testing.T) {
 		s, files := inMemory(t)
 		var mu sync.Mutex
 		var shown []string
-		s = s.through(files.With(func(call memfs.Call, apply func() error) error {
+		s = s.through(withoutExchange{files.With(func(call memfs.Call, apply func() error) error {
 			if !strings.Contains(call.Name, temporaryDir) { // tasks wait on locks, which stops a fake clock
 				time.Sleep(delay)
 			}
@@ -44,7 +44,7 @@ func TestManyKeysOnASlowNameNode(t *testing.T) {
 				shown = append(shown, call.To)
 			}
 			return apply()
-		}))
+		})})
 		s.run(Request{}, "A", keys...)
 		want(t, "what was published", strings.Join(shown, " "), out)
 

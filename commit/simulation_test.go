@@ -38,6 +38,8 @@ type simulation struct {
 	// sabotage takes one of the protocol's supports away.
 	sabotage func(s *simulation, call memfs.Call)
 	onCrash  func(s *simulation)
+	// blindExchange makes one that comes late swap whatever it finds.
+	blindExchange bool
 }
 
 func (s *simulation) oneIn(n int) bool { return s.random.IntN(n) == 0 }
@@ -67,7 +69,7 @@ func (s *simulation) start(delay int, body func(*Table)) {
 func (s *simulation) perform(p *process, call memfs.Call, apply func() error, yield func(struct{}) bool) error {
 	s.step++
 	odds := s.mishap
-	if call.Op != "rename" {
+	if call.Op != "rename" && call.Op != "exchange" {
 		odds *= 8
 	}
 	mishap := -1
@@ -101,6 +103,13 @@ func (s *simulation) perform(p *process, call memfs.Call, apply func() error, yi
 	}
 	if s.sabotage != nil {
 		s.sabotage(s, call)
+	}
+	if s.blindExchange && call.Op == "exchange" {
+		if err := apply(); err == nil {
+			return nil
+		}
+		info, _ := s.files.Stat(background, call.Name)
+		return s.files.Exchange(background, call.Name, call.To, info.Inode)
 	}
 	return apply()
 }
@@ -143,6 +152,7 @@ func (s *simulation) command(input string) *command {
 // play runs three jobs, their rival attempts, reruns and recoverers.
 func (s *simulation) play() {
 	s.giveWay, s.mishap = pick(s, 2, 8, 30), pick(s, 4, 10, 30)
+	s.exchanges = s.oneIn(2)
 	if !s.oneIn(3) {
 		s.rerun(&command{mode: Append, keys: []string{"dt=1/k=a", "dt=1/k=b"}, inputs: []string{"first"}})
 	}
@@ -209,6 +219,7 @@ func TestSimulationNeedsEachSupport(t *testing.T) {
 				storage.MkdirAll(background, s.files, path.Dir(call.To))
 			}
 		}},
+		"no check in an exchange": {blindExchange: true},
 		"no journal": {onCrash: func(s *simulation) { // the plan dies with a process
 			committing := out + "/" + storage.WorkDir + "/" + committingDir
 			jobs, _ := s.files.List(background, committing)

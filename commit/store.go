@@ -41,7 +41,8 @@ func (s store) retry(ctx context.Context, call func() error) error {
 	for try := 1; ; try++ {
 		err := call()
 		if err == nil || try == tries || ctx.Err() != nil ||
-			errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrExist) || storage.IsPermanent(err) {
+			errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrExist) ||
+			errors.Is(err, errors.ErrUnsupported) || storage.IsPermanent(err) {
 			return err
 		}
 		s.sleep(ctx, time.Duration(try)*10*time.Millisecond)
@@ -72,6 +73,14 @@ func (s store) sync(ctx context.Context, names ...string) error {
 
 func (s store) rename(ctx context.Context, from, to string) error {
 	return s.retry(ctx, func() error { return s.fs.Rename(ctx, from, to) })
+}
+
+func (s store) exchange(ctx context.Context, a, b string, inode uint64) error {
+	exchanger, ok := s.fs.(storage.Exchanger)
+	if !ok {
+		return &fs.PathError{Op: "exchange", Path: a, Err: errors.ErrUnsupported}
+	}
+	return s.retry(ctx, func() error { return exchanger.Exchange(ctx, a, b, inode) })
 }
 
 func (s store) removeAll(ctx context.Context, name string) error {

@@ -185,8 +185,7 @@ func (t *Table) look(ctx context.Context, f *folder, mode Mode, wiped bool) erro
 
 // sortOut decides which of a folder's entries go.
 func (t *Table) sortOut(f *folder, entries []storage.Info, mode Mode, wiped bool) error {
-	// Compact leaves folders in place, so that a file which another tool adds stays.
-	f.spent = !f.root && mode != Compact
+	f.spent = !f.root
 	for _, entry := range entries {
 		sub := f.byName[entry.Name]
 		wanted, isWanted := f.wanted[entry.Name]

@@ -70,6 +70,14 @@ type FS interface {
 	Close() error
 }
 
+// Exchanger is an FS that may be able to make two folders change places.
+type Exchanger interface {
+	// Exchange does so atomically. One of them lies in a WorkDir. It fails with
+	// fs.ErrNotExist if either is gone or if the Inode of a is no longer inode,
+	// which makes it safe to repeat, and with errors.ErrUnsupported where it cannot be done.
+	Exchange(ctx context.Context, a, b string, inode uint64) error
+}
+
 // Info describes a file or a folder.
 type Info struct {
 	Name    string // the last element

@@ -2,6 +2,7 @@
 package local
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -112,12 +113,32 @@ func (disk) Mkdir(ctx context.Context, name string) error {
 
 func (disk) Rename(ctx context.Context, from, to string) error {
 	return do(ctx, "rename", from, func() error {
-		unlock, err := lockWorkDirs(ctx, from, to)
+		unlock, _, err := lockWorkDirs(ctx, from, to)
 		if err != nil {
 			return err
 		}
 		defer unlock()
 		return syscall.Rename(from, to) // os.Rename refuses an empty folder as the target
+	})
+}
+
+func (d disk) Exchange(ctx context.Context, a, b string, inode uint64) error {
+	return do(ctx, "exchange", a, func() error {
+		unlock, locked, err := lockWorkDirs(ctx, a, b)
+		if err != nil {
+			return err
+		}
+		defer unlock()
+		if !locked { // then a could change between the look and the exchange
+			return unix.ENOTSUP
+		}
+		if info, err := d.Stat(ctx, a); err != nil || info.Inode != inode {
+			return cmp.Or(err, error(unix.ENOENT))
+		}
+		if err = exchange(a, b); err == unix.EINVAL { // as Linux says it
+			return unix.ENOTSUP
+		}
+		return err
 	})
 }
 

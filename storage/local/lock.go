@@ -19,8 +19,9 @@ import (
 // turn spares this process's goroutines from polling for each other's flocks.
 var turn = make(chan struct{}, 1)
 
-// lockWorkDirs locks the work folders that the names lie in.
-func lockWorkDirs(ctx context.Context, names ...string) (unlock func(), err error) {
+// lockWorkDirs locks the work folders that the names lie in, and reports
+// whether there was one and the file system could lock it.
+func lockWorkDirs(ctx context.Context, names ...string) (unlock func(), locked bool, err error) {
 	var dirs []string
 	for _, name := range names {
 		if dir := workDirOf(name); dir != "" && !slices.Contains(dirs, dir) {
@@ -28,19 +29,19 @@ func lockWorkDirs(ctx context.Context, names ...string) (unlock func(), err erro
 		}
 	}
 	for pause := 50 * time.Microsecond; ; pause = min(2*pause, 20*time.Millisecond) {
-		if unlock, err := tryLock(dirs); err != unix.EWOULDBLOCK {
-			return unlock, err
+		if unlock, locked, err := tryLock(dirs); err != unix.EWOULDBLOCK {
+			return unlock, locked, err
 		}
 		select {
 		case <-ctx.Done():
-			return nil, ctx.Err()
+			return nil, false, ctx.Err()
 		case <-time.After(pause):
 		}
 	}
 }
 
 // tryLock takes all the locks or none.
-func tryLock(dirs []string) (unlock func(), err error) {
+func tryLock(dirs []string) (unlock func(), locked bool, err error) {
 	turn <- struct{}{}
 	var held []int
 	unlock = func() {
@@ -60,10 +61,11 @@ func tryLock(dirs []string) (unlock func(), err error) {
 		// NFS cannot lock a folder, and its server orders the renames.
 		if err != nil && err != unix.EBADF && err != unix.ENOLCK && err != unix.ENOTSUP {
 			unlock()
-			return nil, err
+			return nil, false, err
 		}
+		locked = err == nil
 	}
-	return unlock, nil
+	return unlock, locked, nil
 }
 
 // workDirOf returns the outermost work folder above name, or "".

@@ -12,6 +12,10 @@ const alwaysInheritsGroup = false
 // syncDisk syncs the whole file system that holds f.
 var syncDisk = func(f *os.File) error { return unix.Syncfs(int(f.Fd())) }
 
+func exchange(a, b string) error {
+	return unix.Renameat2(unix.AT_FDCWD, a, unix.AT_FDCWD, b, unix.RENAME_EXCHANGE)
+}
+
 // startFlush is a hint, so its errors are left for Sync to find.
 func startFlush(f *os.File, offset, length int64) {
 	unix.SyncFileRange(int(f.Fd()), offset, length, unix.SYNC_FILE_RANGE_WRITE)

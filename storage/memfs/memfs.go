@@ -253,6 +253,30 @@ func (m *FS) Rename(ctx context.Context, from, to string) error {
 	})
 }
 
+// Exchange is that of storage.Exchanger. A Hook can refuse it, to stand for HDFS.
+func (m *FS) Exchange(ctx context.Context, a, b string, inode uint64) error {
+	return m.on(ctx, Call{Op: "exchange", Name: a, To: b}, func(first *node) error {
+		above, _, err := m.parent(a)
+		if err != nil {
+			return err
+		}
+		other, base, err := m.parent(b)
+		if err != nil {
+			return err
+		}
+		second := other.child(base)
+		if second == nil || first.info.Inode != inode {
+			return fs.ErrNotExist
+		}
+		above.unlink(first.info.Name)
+		other.unlink(base)
+		first.info.Name, second.info.Name = base, first.info.Name
+		above.link(second)
+		other.link(first)
+		return nil
+	})
+}
+
 func (m *FS) Remove(ctx context.Context, name string) error {
 	return m.on(ctx, Call{Op: "remove", Name: name}, func(n *node) error {
 		if len(n.children) > 0 {

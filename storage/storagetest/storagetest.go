@@ -29,6 +29,7 @@ func Run(t *testing.T, fsys storage.FS, dir string) {
 		{"MakesNoParents", makesNoParents},
 		{"Renames", renames},
 		{"RenameElectsOne", renameElectsOne},
+		{"ExchangesOnce", exchangesOnce},
 		{"WriterFollowsRename", writerFollowsRename},
 		{"Removes", removes},
 		{"Access", access},
@@ -219,6 +220,32 @@ func renameElectsOne(s suite) {
 }
 
 // A writer that outlives its folder's name must not bring that name back.
+func exchangesOnce(s suite) {
+	exchanger, ok := s.fs.(storage.Exchanger)
+	if !ok {
+		s.Skip("this file system has no exchange")
+	}
+	const staged = storage.WorkDir + "/staged"
+	s.put(staged+"/new", "live/old")
+	info, err := s.fs.Stat(s.ctx, s.at(staged))
+	s.ok(err)
+	s.fails(exchanger.Exchange(s.ctx, s.at(staged), s.at("gone"), info.Inode), fs.ErrNotExist)
+	errs := make([]error, 8)
+	var rivals sync.WaitGroup
+	for i := range errs {
+		rivals.Go(func() { errs[i] = exchanger.Exchange(s.ctx, s.at(staged), s.at("live"), info.Inode) })
+	}
+	rivals.Wait()
+	if errors.Is(errs[0], errors.ErrUnsupported) {
+		s.Skip(errs[0])
+	}
+	if lost := slices.DeleteFunc(errs, func(err error) bool { return errors.Is(err, fs.ErrNotExist) }); len(lost) != 1 || lost[0] != nil {
+		s.Fatalf("got %v, want one exchange to be made", lost)
+	}
+	s.holds("live/new", staged+"/new")
+	s.holds(staged+"/old", "live/old")
+}
+
 func writerFollowsRename(s suite) {
 	s.put("old/f")
 	w, err := s.fs.Create(s.ctx, s.at("old/late"))
