@@ -123,9 +123,26 @@ func TestSummary(t *testing.T) {
             k=c: 70 B in 2 files before, now dropped
   attempts  5 started, 4 committed, 1 aborted
   twins     task write w1 was stalled; the twin won
-  rejects   out/_rejected/J holds the rows and their reasons
+  rejects   out/_rejected/J holds the rows and their reasons; mend a copy, and load it with --mode append
 `
 	if got := summaryOf(job.Spec{Output: "out/"}, result, 1234*time.Millisecond).text.String(); got != want {
+		t.Errorf("got\n%swant\n%s", got, want)
+	}
+}
+
+func TestSummaryOfACompaction(t *testing.T) {
+	result := &job.Result{Receipt: &commit.Receipt{
+		JobID: "J", State: commit.Committed, Mode: commit.Compact, Commit: commit.Merge, Keys: 2,
+		Counts:   commit.Counts{RowsIn: 30, RowsWritten: 30},
+		Files:    []commit.File{{Path: "k=a/1", Rows: 10, Bytes: 300}, {Path: "k=b/1", Rows: 20, Bytes: 400}},
+		Replaced: []commit.Replaced{{Folder: "k=a", Files: []string{"x", "y"}, Bytes: 500}, {Folder: "k=b", Files: []string{"x", "y", "z"}, Bytes: 700}},
+	}}
+	const want = `Committed job J to out by merge, in 1s.
+  joined    5 small files, 1.2 kB
+  rows      30 in = 30 written + 0 rejected + 0 filtered
+  files     2 files for 2 keys, 700 B
+`
+	if got := summaryOf(job.Spec{Output: "out"}, result, time.Second).text.String(); got != want {
 		t.Errorf("got\n%swant\n%s", got, want)
 	}
 }

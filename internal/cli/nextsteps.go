@@ -15,7 +15,7 @@ import (
 func (s *sheet) nextSteps(spec job.Spec, r *commit.Receipt) {
 	below := func(rel string) string { return strings.TrimSuffix(strings.TrimSuffix(spec.Output, "/")+"/"+rel, "/") }
 	if len(r.Rejects) > 0 {
-		s.line("rejects", "%s holds the rows and their reasons", below(path.Join(commit.RejectedDir, r.JobID)))
+		s.line("rejects", "%s holds the rows and their reasons; mend a copy, and load it with --mode append", below(path.Join(commit.RejectedDir, r.JobID)))
 	}
 	for _, output := range r.Outputs {
 		if what, flag := metastoreChange(r, output); what != "" {
@@ -30,7 +30,7 @@ func (s *sheet) nextSteps(spec job.Spec, r *commit.Receipt) {
 // metastoreChange says what a metastore must be told of an output, and with which flag of ddl.
 func metastoreChange(r *commit.Receipt, output commit.Output) (what, flag string) {
 	shape, err := table.ShapeIn(r, output.Folder)
-	if err != nil || shape == nil || shape.Format != table.ORC || output.RowsWritten == 0 || r.Mode == commit.Compact {
+	if err != nil || shape == nil || shape.Format != table.ORC || output.RowsWritten == 0 {
 		return "", ""
 	}
 	if r.Seq == 1 && len(r.Replaced) == 0 {

@@ -30,6 +30,11 @@ func summaryOf(spec job.Spec, result *job.Result, took time.Duration) *sheet {
 		s.alreadyCommitted(spec, r)
 	default:
 		s.headline("Committed job %s to %s by %s, in %v.", r.JobID, spec.Output, r.Commit, roughly(took))
+		if r.Mode == commit.Compact {
+			s.joined(r)
+			s.attempts(result)
+			return s
+		}
 		s.counts(r)
 		s.largestKeys(r.Files)
 	}
@@ -90,6 +95,17 @@ func (s *sheet) counts(r *commit.Receipt) {
 		bytes += file.Bytes
 	}
 	s.line("files", "%s for %s, %s", counted(len(r.Files), "file"), counted(r.Keys, "key"), byteSize(bytes))
+}
+
+// joined sums up a compaction, in which every key keeps its rows.
+func (s *sheet) joined(r *commit.Receipt) {
+	var files int
+	var bytes int64
+	for _, folder := range r.Replaced {
+		files, bytes = files+len(folder.Files), bytes+folder.Bytes
+	}
+	s.line("joined", "%s, %s", counted(files, "small file"), byteSize(bytes))
+	s.counts(r)
 }
 
 func balance(c commit.Counts) string {

@@ -167,8 +167,8 @@ func (e *exam) folder() (_ string, err error) {
 	found := e.fs.URL(e.dir) + " can be written to"
 	if cluster, ok := e.fs.(*hdfs.FS); ok {
 		s := cluster.Settings()
-		found += fmt.Sprintf("; replication %d, blocks of %d KiB, umask %03o, trash %s",
-			s.Replication, s.BlockSize>>10, uint32(s.Umask), map[bool]string{true: "on", false: "off"}[s.Trash])
+		found += fmt.Sprintf("; replication %d, blocks of %g MiB, umask %03o, trash %s",
+			s.Replication, float64(s.BlockSize)/(1<<20), uint32(s.Umask), map[bool]string{true: "on", false: "off"}[s.Trash])
 	}
 	return found, err
 }
