@@ -58,7 +58,7 @@ func awkwardTables(u *user) map[string][]sqlStep {
 	u.ok("run", "--schema", typed, "-k", "d,b,p,t", "-o", "typed", u.write("typed.txt",
 		"1\x012\x010.5\x01aGk=\x01k\x03ab\x01abc\x012024-03-01\x01true\x011.50\x012024-03-01 12:30:00.5\n"))
 	u.ok("run", "--schema", "id int, app string", "--format", "text", "-k", "app", "-o", "lines", u.write("lines.txt", "1\x01a\n\\N\x01b\n"))
-	u.ok("run", "-o", "flat", u.write("flat.csv", "id\n1\n"))
+	u.ok("run", "-o", "flat", u.write("flat.csv", "ID,User Name\n1,ann\n"))
 
 	load := []string{"run", "--partition", "dt=1", "-k", "app", "--mode", "replace", "-o", "daily"}
 	u.ok(append(load, u.write("1.csv", "id,app\n1,it's\n2,\n3,kept\n"))...)
@@ -66,7 +66,7 @@ func awkwardTables(u *user) map[string][]sqlStep {
 	for _, dialect := range dialects {
 		before[dialect] = ddlOf(u, dialect, "daily", "daily")
 	}
-	u.ok(append(load, u.write("2.csv", "id,app,note\n4,kept,x\n5,new/one,y\n"))...)
+	u.ok(append(load, u.write("2.csv", "id,app,Note\n4,kept,x\n5,new/one,y\n"))...)
 
 	steps := map[string][]sqlStep{}
 	for _, dialect := range dialects {
@@ -77,12 +77,16 @@ func awkwardTables(u *user) map[string][]sqlStep {
 			steps[dialect] = append(steps[dialect], sqlStep{append(statements, query), want})
 		}
 		twice := slices.Repeat(ddlOf(u, dialect, "where", "o'dd table"), 2)
-		step(twice, "SELECT `select`, `from`, `order`, `group` FROM `where`", awkward...)
+		order := "`order`"
+		if dialect == "hive" { // it gives a string key's null folder by name, whoever wrote it
+			order = "nullif(`order`, '__HIVE_DEFAULT_PARTITION__')"
+		}
+		step(twice, "SELECT `select`, `from`, "+order+", `group` FROM `where`", awkward...)
 		step(nil, "SELECT `table`.`end` FROM `where` WHERE `order` = '北京' AND `group` = 1", []any{[]int{4}})
 		step(ddlOf(u, dialect, "typed", "typed"), "SELECT v, w, x, length(y), z['k'], n FROM typed "+
-			"WHERE d = DATE '2024-03-01' AND b AND p = 1.5 AND t = TIMESTAMP '2024-03-01 12:30:00.5'", []any{1, 2, 0.5, 2, "ab", "abc"})
+			"WHERE d = DATE '2024-03-01' AND b = true AND p = 1.5 AND t = TIMESTAMP '2024-03-01 12:30:00.5'", []any{1, 2, 0.5, 2, "ab", "abc"})
 		step(ddlOf(u, dialect, "lines", "lines"), "SELECT id, app FROM lines", []any{1, "a"}, []any{nil, "b"})
-		step(ddlOf(u, dialect, "flat", "flat"), "SELECT id FROM flat", []any{1})
+		step(ddlOf(u, dialect, "flat", "flat"), "SELECT id, `user name` FROM flat", []any{1, "ann"})
 		step(append(before[dialect], ddlOf(u, dialect, "daily", "--last-job", "daily")...),
 			"SELECT id, app, dt, note FROM daily", []any{4, "kept", "1", "x"}, []any{5, "new/one", "1", "y"})
 	}
@@ -102,21 +106,7 @@ func TestEnginesRunThePrintedDDL(t *testing.T) {
 		})
 	})
 	t.Run("spark", func(t *testing.T) { runSteps(t, steps["spark"], testenv.SparkSQL) })
-	t.Run("hive", func(t *testing.T) {
-		if !testenv.Long() {
-			t.Skip("only in the long run")
-		}
-		// Spark stands in for Hive. It has no CASCADE, and reads a Hive table's null
-		// folder by its name: as that text, and in ANSI mode as an error for an int.
-		asSpark := strings.NewReplacer(" CASCADE", "", "`from`, `order`", "`from`, nullif(`order`, '__HIVE_DEFAULT_PARTITION__')")
-		for _, step := range steps["hive"] {
-			for i, statement := range step.statements {
-				step.statements[i] = asSpark.Replace(statement)
-			}
-		}
-		lenient := sqlStep{[]string{"SET spark.sql.ansi.enabled=false", "SELECT 1"}, testenv.Rows{{1}}}
-		runSteps(t, append([]sqlStep{lenient}, steps["hive"]...), testenv.HiveSQL)
-	})
+	t.Run("hive", func(t *testing.T) { runSteps(t, steps["hive"], testenv.HiveSQL) })
 }
 
 func runSteps(t *testing.T, steps []sqlStep, engine func(testing.TB, ...string) []testenv.Rows) {

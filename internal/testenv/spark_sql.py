@@ -7,8 +7,6 @@ from pyspark.sql import SparkSession
 
 session = (
     SparkSession.builder.master("local[2]")
-    .config("spark.sql.catalogImplementation", sys.argv[1])
-    .config("spark.sql.hive.convertMetastoreOrc", "false")
     .config("spark.sql.shuffle.partitions", 2)
     .config("spark.ui.enabled", "false")
     .config("spark.ui.showConsoleProgress", "false")

@@ -36,11 +36,11 @@ func script(name string, args ...string) *exec.Cmd {
 // its standard output. The script is a file's path, or "-c" and then its text.
 func Python(t testing.TB, script string, args ...string) string {
 	t.Helper()
-	return Output(t, PythonCommand(t, script, args...))
+	return Output(t, pythonCommand(t, script, args...))
 }
 
-// PythonCommand is the command that Python runs.
-func PythonCommand(t testing.TB, script string, args ...string) *exec.Cmd {
+// pythonCommand is the command that Python runs.
+func pythonCommand(t testing.TB, script string, args ...string) *exec.Cmd {
 	t.Helper()
 	cmd := exec.Command(filepath.Join(Tool(t, "python"), "bin", "python"), append([]string{script}, args...)...)
 	cmd.Env = append(os.Environ(), "JAVA_HOME="+Tool(t, "java"), "LC_ALL=C.UTF-8")
@@ -48,7 +48,7 @@ func PythonCommand(t testing.TB, script string, args ...string) *exec.Cmd {
 }
 
 // Java runs the main class of a source file against the jars of a tool
-// ("orc1", "orc2" or "hadoop"), and returns its standard output. Arguments
+// (such as "orc2" or "hadoop"), and returns its standard output. Arguments
 // that start with -D go to the JVM, whose time zone is otherwise UTC.
 func Java(t testing.TB, jars, source string, args ...string) string {
 	t.Helper()
@@ -58,7 +58,7 @@ func Java(t testing.TB, jars, source string, args ...string) string {
 // JavaCommand is the command that Java runs.
 func JavaCommand(t testing.TB, jars, source string, args ...string) *exec.Cmd {
 	t.Helper()
-	classpath := JavaClasses(t, jars, source) + ":" + Tool(t, jars) + "/*"
+	classpath := javaClasses(t, jars, source) + ":" + Tool(t, jars) + "/*"
 	jvm := []string{"-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-Duser.timezone=UTC", "-Dfile.encoding=UTF-8", "-cp", classpath}
 	program := []string{strings.TrimSuffix(filepath.Base(source), ".java")}
 	for _, arg := range args {
@@ -73,9 +73,9 @@ func JavaCommand(t testing.TB, jars, source string, args ...string) *exec.Cmd {
 	return cmd
 }
 
-// JavaClasses compiles a source file, with what it uses of the files beside
+// javaClasses compiles a source file, with what it uses of the files beside
 // it, and returns the folder of classes. It is kept until a source changes.
-func JavaClasses(t testing.TB, jars, source string) string {
+func javaClasses(t testing.TB, jars, source string) string {
 	t.Helper()
 	key := []byte(Tool(t, jars) + source)
 	neighbours, _ := filepath.Glob(filepath.Join(filepath.Dir(source), "*.java"))
@@ -111,24 +111,31 @@ var sparkScript string
 // each. A session takes ten seconds to start, so give it all at once.
 func SparkSQL(t testing.TB, statements ...string) []Rows {
 	t.Helper()
-	return spark(t, "in-memory", statements)
+	cmd := pythonCommand(t, "-c", sparkScript)
+	cmd.Env = append(cmd.Env, "TZ=UTC", "SPARK_LOCAL_IP=127.0.0.1")
+	return runSQL(t, cmd, statements)
 }
 
-// HiveSQL is SparkSQL on Hive's own metastore and ORC reader.
+// HiveSQL is SparkSQL for Hive, whose values are all text or nil. It has no
+// MapReduce, so a query may only select and filter.
 func HiveSQL(t testing.TB, statements ...string) []Rows {
 	t.Helper()
-	return spark(t, "hive", statements)
+	cmd := JavaCommand(t, "hive", filepath.Join(root, "internal", "testenv", "HiveSQL.java"))
+	opens := "JDK_JAVA_OPTIONS="
+	for _, name := range []string{"lang", "net", "nio", "util", "util.concurrent.atomic"} { // it was written for Java 8
+		opens += " --add-opens=java.base/java." + name + "=ALL-UNNAMED"
+	}
+	cmd.Env = append(cmd.Env, opens)
+	return runSQL(t, cmd, statements)
 }
 
-func spark(t testing.TB, catalog string, statements []string) (results []Rows) {
+func runSQL(t testing.TB, cmd *exec.Cmd, statements []string) (results []Rows) {
 	t.Helper()
 	input, err := json.Marshal(statements)
 	if err != nil {
 		t.Fatal(err)
 	}
-	cmd := PythonCommand(t, "-c", sparkScript, catalog)
 	cmd.Dir, cmd.Stdin = t.TempDir(), bytes.NewReader(input)
-	cmd.Env = append(cmd.Env, "TZ=UTC", "SPARK_LOCAL_IP=127.0.0.1")
 	decoder := json.NewDecoder(strings.NewReader(Output(t, cmd)))
 	decoder.UseNumber()
 	if err := decoder.Decode(&results); err != nil {

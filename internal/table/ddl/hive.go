@@ -80,7 +80,19 @@ func (h hive) create(d *declaration) (string, error) {
 		}
 		lines = append(lines, "NULL DEFINED AS "+h.literal(d.text.Null), "STORED AS TEXTFILE")
 	}
-	return strings.Join(append(lines, "LOCATION "+h.literal(d.location)), "\n"), nil
+	lines = append(lines, "LOCATION "+h.literal(d.location))
+	if d.text == nil && hasCapitals(d.columns) {
+		lines = append(lines, byPosition)
+	}
+	return strings.Join(lines, "\n"), nil
+}
+
+// byPosition has Hive match a file's columns as Trino does. Hive 2 looks for
+// their names in lower case, and reads nulls for any that has a capital.
+const byPosition = "TBLPROPERTIES ('orc.force.positional.evolution'='true')"
+
+func hasCapitals(columns []schema.Field) bool {
+	return slices.ContainsFunc(columns, func(c schema.Field) bool { return c.Name != strings.ToLower(c.Name) })
 }
 
 // addColumns cascades, since Hive keeps a schema for each partition.
@@ -88,6 +100,9 @@ func (h hive) addColumns(d *declaration, columns []schema.Field) ([]string, erro
 	statements, err := h.hiveQL.addColumns(d, columns)
 	if len(d.keys) > 0 {
 		statements[0] += " CASCADE"
+	}
+	if d.text == nil && hasCapitals(columns) {
+		statements = append(statements, "ALTER TABLE "+h.tableName(d)+" SET "+byPosition)
 	}
 	return statements, err
 }
@@ -102,5 +117,6 @@ func (h hive) changePartitions(d *declaration, added, dropped []partition) ([]st
 	case d.bare:
 		return nil, errors.New("a null key's bare folder cannot be declared to Hive; write the table with --null-key or --dir-style hive")
 	}
-	return append(statements, "MSCK REPAIR TABLE "+h.tableName(d)), err
+	// MSCK would otherwise fail on a folder with an escaped character.
+	return append(statements, "SET hive.msck.path.validation=ignore", "MSCK REPAIR TABLE "+h.tableName(d)), err
 }
