@@ -5,8 +5,8 @@
 // holds every timestamp exactly, and can read a range of stripes, so that
 // several goroutines share one file.
 //
-// Memory does not grow with the size of a file or a stripe. Damage gives an
-// error that names the file, never a panic.
+// Memory does not grow with the size of a file or a stripe, but for a stripe's
+// dictionaries. Damage gives an error that names the file, never a panic.
 package orcreader
 
 import (
@@ -24,6 +24,9 @@ type Options struct {
 	Name string
 	// Columns are the top-level columns to read, in this order. Letter case does not matter.
 	Columns []string
+	// DictionaryBytes, if set, bounds the memory for one stripe's dictionaries.
+	// Decoding a stripe that needs more fails with a *DictionaryError.
+	DictionaryBytes int
 }
 
 // File is an ORC file whose footer has been read. It never changes, and is as
@@ -36,6 +39,8 @@ type File struct {
 	whole  []byte
 	schema *schema.Type
 	ids    []int // the column id of each of schema's fields
+
+	dictionaryBytes int
 }
 
 // Stripe is a range of rows that can be decoded on its own.
@@ -46,7 +51,7 @@ type Stripe struct {
 
 // Open reads the footer of a file of the given size, most often in one call to r.
 func Open(r io.ReaderAt, size int64, options Options) (*File, error) {
-	f := &File{name: cmp.Or(options.Name, "the file"), reader: fullReader{r}}
+	f := &File{name: cmp.Or(options.Name, "the file"), reader: fullReader{r}, dictionaryBytes: options.DictionaryBytes}
 	if err := f.readTail(size); err != nil {
 		return nil, f.blame(err)
 	}

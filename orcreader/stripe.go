@@ -33,6 +33,8 @@ type stripe struct {
 	wanted  []bool            // by column id
 	streams [][dataKinds]span // by column id; empty if absent
 	order   []span            // the wanted streams, as they lie in the file
+	// dictionaries is the bytes of those that have been read.
+	dictionaries int
 
 	buffer []byte
 	held   []heldSpan
@@ -47,7 +49,7 @@ type heldSpan struct {
 }
 
 func (s *stripe) open(f *File, info meta.Stripe, root *column, budget, limit int) error {
-	s.file, s.held, s.buffer = f, s.held[:0], s.buffer[:0]
+	s.file, s.held, s.buffer, s.dictionaries = f, s.held[:0], s.buffer[:0], 0
 
 	// When most of a stripe is wanted, one forward read brings data and footer.
 	all := span{int64(info.Offset + info.IndexLength), int64(info.DataLength + info.FooterLength)}

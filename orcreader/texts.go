@@ -1,6 +1,7 @@
 package orcreader
 
 import (
+	"cmp"
 	"errors"
 	"math"
 	"slices"
@@ -36,33 +37,28 @@ func (t *texts) start(s *stripe, id int) error {
 	}
 	s.stream(&t.bytes, id, meta.DictionaryData)
 	t.indexes.open(s, id, meta.Data, false)
-	return t.readDictionary(&s.expander, encoding.DictionarySize, s.streams[id][meta.DictionaryData].length)
+	return t.readDictionary(s, encoding.DictionarySize, s.streams[id][meta.DictionaryData].length)
 }
 
-func (t *texts) readDictionary(room *chunk.Expander, size uint64, stored int64) (err error) {
+func (t *texts) readDictionary(s *stripe, size uint64, stored int64) error {
 	// A dictionary can be large, so it is not grown step by step. Yet its stated size
-	// is trusted only as far as its stored bytes make it likely.
-	likely := int(min(8*stored, int64(room.Room)))
-	t.offsets = append(slices.Grow(t.offsets[:0], 1+int(min(size, uint64(likely/4)))), 0)
-	for size > 0 {
-		lengths, err := t.lengths.Next(int(min(size, DefaultBatchRows)))
-		if err != nil {
-			return err
-		}
-		total, err := sumLengths(lengths)
-		if err != nil {
-			return err
-		}
-		if err := room.Reserve(total + 4*len(lengths)); err != nil {
+	// is trusted only as far as the caller's allowance, or its stored bytes, make it likely.
+	likely := min(cmp.Or(s.file.dictionaryBytes, int(8*stored)), s.expander.Room)
+	t.offsets = append(withRoom(t.offsets, 1+int(min(size, uint64(likely/offsetBytes)))), 0)
+	err := eachLengths(&t.lengths, size, func(lengths []int64, sum int) error {
+		if err := s.reserve(sum + offsetBytes*len(lengths)); err != nil {
 			return err
 		}
 		last := len(t.offsets) - 1
 		t.offsets = resize(t.offsets, len(t.offsets)+len(lengths))
 		fillOffsets(t.offsets[last:], lengths, nil)
-		size -= uint64(len(lengths))
+		return nil
+	})
+	if err != nil {
+		return err
 	}
 	total := int(t.offsets[len(t.offsets)-1])
-	t.entries, err = t.bytes.Append(slices.Grow(t.entries[:0], min(total, likely)+stride), total)
+	t.entries, err = t.bytes.Append(withRoom(t.entries, min(total, likely)+stride), total)
 	t.entries = append(t.entries, make([]byte, stride)...)
 	return err
 }
