@@ -275,6 +275,9 @@ func (l *Load) skipLoaded(ctx context.Context, book *ledger, candidates []candid
 			last = job
 		}
 	}
+	if len(candidates) == 0 { // an empty receipt would only hide the last real one
+		last = book.last(func(job *entry) bool { return job.selection == l.intent.Receipt.Selection })
+	}
 	if last == nil || err != nil {
 		return nil, err
 	}
