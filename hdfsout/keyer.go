@@ -33,6 +33,9 @@ type KeyOptions struct {
 	NullKey string
 	// Zone is where the days of a timestamp with a time zone begin; UTC by default.
 	Zone *time.Location
+	// TableNames are the keys' names in the folders that are there already. Those
+	// keep their letter case; any other name is written in lower case, as by Hive.
+	TableNames []string
 }
 
 // Keyer numbers the folders that rows belong in. Values that are spelled alike,
@@ -68,6 +71,7 @@ func NewKeyer(input *schema.Type, options KeyOptions) (*Keyer, error) {
 	for i, text := range options.Keys {
 		spec, err := parseKey(text, input)
 		if err == nil {
+			spec.field.Name = folderName(spec.field.Name, options.TableNames)
 			err = style.checkName(spec.field.Name, names)
 		}
 		if err == nil {
@@ -89,7 +93,7 @@ func NewKeyer(input *schema.Type, options KeyOptions) (*Keyer, error) {
 	return k, nil
 }
 
-// Fields returns the folders' names, in lower case, and the types of their values.
+// Fields returns the folders' names, and the types of their values.
 func (k *Keyer) Fields() []schema.Field {
 	var fields []schema.Field
 	for _, l := range k.levels {

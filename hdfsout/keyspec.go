@@ -33,7 +33,7 @@ func parseKey(text string, input *schema.Type) (keySpec, error) {
 	if !named || input.Index(unquote(text, "`")) >= 0 {
 		name, expression, named = text, text, false
 	}
-	key := keySpec{field: schema.Field{Name: strings.ToLower(unquote(name, "`"))}}
+	key := keySpec{field: schema.Field{Name: unquote(name, "`")}}
 	call := functionCall.FindStringSubmatch(strings.TrimSpace(expression))
 	switch {
 	case call == nil || input.Index(unquote(expression, "`")) >= 0:
@@ -107,6 +107,16 @@ func unquote(text, quote string) string {
 	return strings.ReplaceAll(text[1:len(text)-1], quote+quote, quote)
 }
 
+// folderName returns a key's name as its folders spell it.
+func folderName(name string, tableNames []string) string {
+	for _, spelled := range tableNames {
+		if strings.EqualFold(name, spelled) {
+			return spelled
+		}
+	}
+	return strings.ToLower(name)
+}
+
 // dirStyle says how a folder is named: NAME=VALUE, or bare, by the value alone.
 type dirStyle struct{ bare bool }
 
@@ -154,8 +164,8 @@ func (s dirStyle) appendFolder(dst []byte, name string, value []byte) ([]byte, e
 var secondFolder = regexp.MustCompile(`[/,]\s*\w+=`)
 
 // PartitionFolder turns fixed NAME=VALUE settings into a relative path of
-// nested folders, "" for none, and returns their names too.
-func PartitionFolder(specs []string, style string) (folder string, names []string, err error) {
+// nested folders, "" for none, and returns their names too. See KeyOptions for tableNames.
+func PartitionFolder(specs []string, style string, tableNames ...string) (folder string, names []string, err error) {
 	s, err := parseDirStyle(style)
 	if err != nil {
 		return "", nil, err
@@ -163,7 +173,7 @@ func PartitionFolder(specs []string, style string) (folder string, names []strin
 	var path []byte
 	for i, spec := range specs {
 		name, value, _ := strings.Cut(spec, "=")
-		name = strings.ToLower(strings.TrimSpace(name))
+		name = folderName(strings.TrimSpace(name), tableNames)
 		if i > 0 {
 			path = append(path, '/')
 		}

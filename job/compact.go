@@ -110,7 +110,7 @@ func (d *destination) join(f *filer, decoder *orcreader.Decoder, j *join) error 
 			if err := file.checkSum(stored, name); err != nil {
 				return err
 			}
-			orc, err := orcreader.Open(stored, stored.Size(), orcreader.Options{Name: name})
+			orc, err := orcreader.Open(stored, stored.Size(), orcreader.Options{Name: name, DictionaryBytes: d.dictionaryBytes()})
 			if err != nil {
 				return err
 			}

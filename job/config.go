@@ -35,9 +35,13 @@ type config struct {
 	speculate speculative.Mode
 	badLimit  badLimit
 	budget    budget
+	// dictionaries is what the budget leaves each attempt for those of ORC input.
+	dictionaries int
 	// partition is the path of the fixed folders, which have these names.
 	partition      string
 	partitionNames []string
+	// keyNames are those of the existing tables' folders.
+	keyNames []string
 	// layouts are the outputs in order of name, or the one that has none.
 	layouts []namedLayout
 }
@@ -120,10 +124,17 @@ func (c *config) checkOutputs() (err error) {
 	if c.Output == "" {
 		return usagef("there is no output; name the table's folder with --output")
 	}
-	if c.partition, c.partitionNames, err = hdfsout.PartitionFolder(c.Partition, c.DirStyle); err != nil {
+	if err := c.spellKeysAs(nil); err != nil {
 		return err
 	}
 	c.layouts, err = namedLayouts(&c.Spec)
+	return err
+}
+
+// spellKeysAs has the job's folders follow the letter case of some names.
+func (c *config) spellKeysAs(names []string) (err error) {
+	c.keyNames = names
+	c.partition, c.partitionNames, err = hdfsout.PartitionFolder(c.Partition, c.DirStyle, names...)
 	return err
 }
 
@@ -133,7 +144,7 @@ func (c *config) inputOptions() input.Options {
 		Encoding: c.Encoding, Zone: c.zone, DateOrder: c.DateOrder, Schema: c.schema, Stdin: c.Stdin,
 		NullBadValues: c.BadRows == nullBadValues,
 		KeepLines:     slices.ContainsFunc(c.layouts, namedLayout.isText),
-		LeastFields:   c.keyFields(),
+		LeastFields:   c.keyFields(), DictionaryBytes: c.dictionaryBytes(),
 	}
 }
 

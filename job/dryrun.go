@@ -18,6 +18,10 @@ func DryRun(ctx context.Context, spec Spec) (*Preview, error) {
 		return nil, err
 	}
 	defer d.mounts.Close()
+	return withRoom(ctx, d.config, d.preview)
+}
+
+func (d *destination) preview(ctx context.Context) (*Preview, error) {
 	l, err := d.prepare(ctx)
 	if err != nil {
 		return nil, err

@@ -12,10 +12,9 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
 	"orcfan/commit"
 	"orcfan/hdfsout"
+	"orcfan/internal/input/record"
 	"orcfan/internal/orc/meta"
 	"orcfan/internal/table"
 	"orcfan/orcreader"
@@ -91,7 +90,7 @@ func (d *destination) planJoins(ctx context.Context, scope string) ([]*join, err
 	}
 	var joins []*join
 	for _, folder := range slices.Sorted(maps.Keys(names)) {
-		if !within(scope, folder) && !within(folder, scope) {
+		if !table.Overlap(scope, folder) {
 			continue
 		}
 		layout := d.layouts[0]
@@ -104,8 +103,6 @@ func (d *destination) planJoins(ctx context.Context, scope string) ([]*join, err
 	}
 	return joins, nil
 }
-
-func within(rel, folder string) bool { return folder == "" || strings.HasPrefix(rel+"/", folder+"/") }
 
 // joinsIn plans the joins of one output, in the Partition below one of its folders.
 func (d *destination) joinsIn(ctx context.Context, layout namedLayout, below string, known map[string]smallFile, alone bool) ([]*join, error) {
@@ -125,7 +122,7 @@ func (d *destination) joinsIn(ctx context.Context, layout namedLayout, below str
 	if len(t.Keys) > 0 && t.Keys[0].Bare {
 		style = bareStyle
 	}
-	fixed, _, err := hdfsout.PartitionFolder(d.Partition, style)
+	fixed, _, err := hdfsout.PartitionFolder(d.Partition, style, t.KeyNames()...)
 	if err != nil {
 		return nil, &UsageError{err}
 	}
@@ -158,12 +155,8 @@ func (d *destination) joinsIn(ctx context.Context, layout namedLayout, below str
 
 // readFooters settles each join's output, and drops the joins that have no rows.
 func (d *destination) readFooters(ctx context.Context, joins []*join) ([]*join, error) {
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(16)
-	for _, j := range joins {
-		group.Go(func() error { return goneMeansConflict(d.settle(ctx, j)) })
-	}
-	if err := group.Wait(); err != nil {
+	err := storage.InParallel(ctx, joins, func(ctx context.Context, _ int, j *join) error { return goneMeansConflict(d.settle(ctx, j)) })
+	if err != nil {
 		return nil, err
 	}
 	alike := map[string]*output{} // so that they share an encoder
@@ -226,7 +219,7 @@ func widen(a, b *schema.Type) *schema.Type {
 	}
 	fields := slices.Clone(a.Fields)
 	for i, field := range b.Fields {
-		unnamed := fmt.Sprint("_col", i)
+		unnamed := record.Positional(i)
 		if fields[i].Name == unnamed {
 			fields[i].Name = field.Name
 		}

@@ -72,7 +72,7 @@ func (l *namedLayout) checkFolder(others []namedLayout) error {
 		return fmt.Errorf("output %s: %q cannot be its folder; give it a relative path without : or =, in which no name starts with _ or a dot", l.Name, l.Folder)
 	}
 	for _, other := range others {
-		if strings.HasPrefix(l.Folder+"/", other.Folder+"/") || strings.HasPrefix(other.Folder+"/", l.Folder+"/") {
+		if table.Overlap(l.Folder, other.Folder) {
 			return fmt.Errorf("outputs %s and %s would share the folder %s; give each its own", other.Name, l.Name, min(l.Folder, other.Folder))
 		}
 	}

@@ -36,6 +36,17 @@ func (d *destination) prepare(ctx context.Context) (*load, error) {
 	if err := d.refuseOwnData(listing.Files); err != nil {
 		return nil, err
 	}
+	tables, err := d.describe(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var keyNames []string
+	for _, t := range tables {
+		keyNames = append(keyNames, t.KeyNames()...)
+	}
+	if err := d.spellKeysAs(keyNames); err != nil {
+		return nil, err
+	}
 	l := &load{to: d}
 	if l.Load, err = d.table.Prepare(ctx, d.request(listing.Files)); err != nil {
 		return nil, err
@@ -50,10 +61,6 @@ func (d *destination) prepare(ctx context.Context) (*load, error) {
 	}
 	if l.Done != nil {
 		return l, nil
-	}
-	tables, err := d.describe(ctx)
-	if err != nil {
-		return nil, err
 	}
 	source, err := input.Open(ctx, l.files, d.inputOptionsFor(tables))
 	if err != nil {

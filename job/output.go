@@ -47,7 +47,7 @@ func newOutput(c *config, number int, source *input.Source) (o *output, err erro
 	l := c.layouts[number]
 	o = &output{
 		namedLayout: l, number: number, root: path.Join(l.Folder, c.partition), rows: source.Schema(), input: source.SpelledSchema(),
-		keys: hdfsout.KeyOptions{Keys: l.Keys, DirStyle: l.DirStyle, NullKey: l.NullKey, Zone: c.zone},
+		keys: hdfsout.KeyOptions{Keys: l.Keys, DirStyle: l.DirStyle, NullKey: l.NullKey, Zone: c.zone, TableNames: c.keyNames},
 	}
 	if l.Schema != "" {
 		if o.input, err = schema.Parse(l.Schema); err != nil {

@@ -173,3 +173,10 @@ func TestATextTableGivesItsSchemaToTheNextLoad(t *testing.T) {
 	w.run(job.Spec{Inputs: w.input("/2", "2\x01Pune\x017\n"), Mode: "append", Layout: layout})
 	w.same("lines", w.rows("/out"), folders{"city=Leeds": {"1\x01Leeds\x015"}, "city=Pune": {"2\x01Pune\x017"}})
 }
+
+func TestAnAppendOfNoFileCommitsNothing(t *testing.T) {
+	w := newWorld(t)
+	first := w.run(job.Spec{Inputs: w.input("/in.csv", orders), Mode: "append"})
+	w.input("/landing/_SUCCESS", "")
+	w.same("the job", w.run(job.Spec{Inputs: []string{"/landing"}, Mode: "append"}).JobID, first.JobID)
+}

@@ -43,7 +43,7 @@ func (d *destination) moveTo(owner *table.Owner, spec Spec) error {
 	}
 	spec.Partition = append(spec.Partition, d.Partition...)
 	c, err := newConfig(spec)
-	if err != nil || c.partition != path.Join(owner.Partition, d.partition) || len(d.Outputs) > 0 || named && d.Mapper != nil {
+	if err != nil || !strings.EqualFold(c.partition, path.Join(owner.Partition, d.partition)) || len(d.Outputs) > 0 || named && d.Mapper != nil {
 		return fmt.Errorf("%s is a part of the table %s, which has its receipts; "+
 			"write to that table, and choose the part with --partition or a named output", part, whole)
 	}

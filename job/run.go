@@ -90,7 +90,7 @@ func (d *destination) untilSettled(ctx context.Context, try func(context.Context
 		if _, err := d.table.Recover(ctx); err != nil {
 			return nil, err
 		}
-		result, err := try(ctx)
+		result, err := withRoom(ctx, d.config, try)
 		if !errors.Is(err, commit.ErrConflict) || errors.Is(err, commit.ErrUnfinished) {
 			return result, err
 		}

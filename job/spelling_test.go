@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"orcfan/internal/table/verify"
 	"orcfan/job"
 )
 
@@ -72,4 +73,24 @@ func TestALaterLoadDoesNotMergeInferredKeys(t *testing.T) {
 	spec.Inputs, spec.Schema = w.input("/5.csv", "id,k\n5,07\n"), ""
 	w.run(spec)
 	w.same("once it is declared a number", slices.Sorted(slices.Values(w.rows("/out")["k=7"])), []string{"(1)", "(3)", "(5)"})
+}
+
+func TestFoldersFollowTheTablesLetterCase(t *testing.T) {
+	w := newWorld(t)
+	w.run(job.Spec{Inputs: w.input("/0.csv", "id\n0\n"), Output: "/spark"})
+	w.input("/out/DT=1/App=a/part-0.orc", string(w.read("/spark/"+w.names("/spark")[2])))
+
+	w.run(job.Spec{Inputs: w.input("/1.csv", "id,dt,app\n1,2,a\n"), Mode: "append", Layout: job.Layout{Keys: []string{"dt", "APP"}}})
+	w.same("appended", w.rows("/out"), folders{"DT=1/App=a": {"(0)"}, "DT=2/App=a": {"(1)"}})
+
+	spec := job.Spec{Inputs: w.input("/2.csv", "id,app\n2,b\n"), Partition: []string{"dt=1"}, Mode: "replace", Layout: job.Layout{Keys: []string{"app"}}}
+	w.same("the job of a rerun", w.run(spec).JobID, w.run(spec).JobID)
+	w.run(job.Spec{Inputs: w.input("/3.csv", "id,app\n2,b\n2,b\n"), Output: "/out/DT=1", Mode: "append", Layout: spec.Layout})
+	w.same("replaced", w.rows("/out"), folders{"DT=1/App=b": {"(2)", "(2)", "(2)"}, "DT=2/App=a": {"(1)"}})
+
+	_, err := job.Compact(w.Context(), w.spec(job.Spec{Partition: spec.Partition}))
+	w.must(err)
+	report, err := verify.Run(w.Context(), w.fs, "/out", spec.Partition)
+	w.must(err)
+	w.same("files after compact", report.Files, 1)
 }

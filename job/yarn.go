@@ -134,7 +134,7 @@ func (l *load) yarnJob(ctx context.Context, stage *commit.Stage) (*yarn.Job, err
 	if l.speculate == speculative.Always {
 		j.Note("Hadoop twins only stragglers, so on YARN --speculate always is the same as auto")
 	}
-	p := yarnPlan{Version: yarnPlanVersion, Spec: l.containerSpec(j.Memory), Stage: stage.Handle()}
+	p := yarnPlan{Version: yarnPlanVersion, Spec: l.containerSpec(j.Memory), Stage: stage.Handle(), KeyNames: l.keyNames}
 	for split, err := range l.source.Splits(ctx, input.SplitOptions{Size: l.yarnSplitSize()}) {
 		var text []byte
 		if err == nil {

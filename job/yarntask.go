@@ -3,11 +3,13 @@ package job
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 
 	"orcfan/commit"
 	"orcfan/internal/input"
 	"orcfan/internal/yarn"
+	"orcfan/orcreader"
 	"orcfan/storage/mount"
 )
 
@@ -21,6 +23,8 @@ type yarnPlan struct {
 	Spec    Spec
 	Stage   commit.Handle
 	Source  json.RawMessage
+	// KeyNames are the config's.
+	KeyNames []string
 	// Splits has an input.Split for each mapper, which decodes only its own.
 	Splits []json.RawMessage
 }
@@ -66,12 +70,20 @@ func (a *yarnAttempt) run(ctx context.Context) error {
 		return fmt.Errorf("the job's plan has version %d, and the orcfan command that was shipped reads version %d", a.plan.Version, yarnPlanVersion)
 	}
 	c, err := newConfig(a.plan.Spec)
+	if err == nil {
+		err = c.spellKeysAs(a.plan.KeyNames)
+	}
 	if err != nil {
 		return err
 	}
 	source, err := input.Restore(a.plan.Source, a.mounts)
 	if err != nil {
 		return err
+	}
+	if a.IsMapper && source.Format() == "orc" {
+		// A mapper cannot start again, so it sets aside as much as it may need.
+		c.setAside(int(c.Memory / 3))
+		source.DictionaryBytes = c.dictionaryBytes()
 	}
 	p, err := newPlan(c, source)
 	if err != nil {
@@ -99,7 +111,9 @@ func (a *yarnAttempt) split(ctx context.Context, w *worker) error {
 	defer attempt.Abort(ctx)
 	sink := a.Sink(split.Bytes())
 	counted, err := w.split(ctx, &split, sink, a.advance)
-	if err != nil {
+	if errors.As(err, new(*orcreader.DictionaryError)) {
+		return fmt.Errorf("%w, and this container has room for %d MiB; raise --memory in proportion", err, w.dictionaryBytes()>>20)
+	} else if err != nil {
 		return err
 	}
 	if err := sink.Close(); err != nil {

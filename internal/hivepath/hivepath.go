@@ -29,10 +29,7 @@ var hivesOwn = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^((base|delta|delete_delta)_-?\d[\d_v]*$|HIVE_UNION_SUBDIR_)`)
 })
 
-// Escape returns a key's name or value as it stands in a folder's name.
-func Escape(text string) string { return string(AppendEscaped(nil, text)) }
-
-// AppendEscaped is Escape into a buffer.
+// AppendEscaped appends a key's name or value as it stands in a folder's name.
 func AppendEscaped[T string | []byte](dst []byte, text T) []byte {
 	for i := range len(text) {
 		if c := text[i]; needsEscape[c] {
@@ -59,7 +56,7 @@ func appendCode(dst []byte, c byte) []byte {
 	return append(dst, '%', digits[c>>4], digits[c&15])
 }
 
-// Unescape undoes Escape. As in Hive, a '%' without two hex digits stands for itself.
+// Unescape undoes AppendEscaped. As in Hive, a '%' without two hex digits stands for itself.
 func Unescape(text string) string {
 	if !strings.Contains(text, "%") {
 		return text

@@ -10,7 +10,7 @@ import (
 func TestEscapeIsHives(t *testing.T) {
 	const text = "\x00\x1f\x7f\"#%'*/:=?\\{[]^" + " +}<>|&é"
 	const want = "%00%1F%7F%22%23%25%27%2A%2F%3A%3D%3F%5C%7B%5B%5D%5E" + " +}<>|&é"
-	if got := hivepath.Escape(text); got != want {
+	if got := string(hivepath.AppendEscaped(nil, text)); got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
@@ -29,7 +29,7 @@ func TestSplit(t *testing.T) {
 func FuzzEscape(f *testing.F) {
 	f.Add("_a/%2F%")
 	f.Fuzz(func(t *testing.T, text string) {
-		for _, escaped := range []string{hivepath.Escape(text), string(hivepath.AppendBare(nil, text))} {
+		for _, escaped := range []string{string(hivepath.AppendEscaped(nil, text)), string(hivepath.AppendBare(nil, text))} {
 			if strings.ContainsAny(escaped, "/=\x00") || hivepath.Unescape(escaped) != text {
 				t.Fatalf("%q became %q", text, escaped)
 			}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"orcfan/internal/input/hivetext"
+	"orcfan/internal/input/orcin"
 	"orcfan/internal/input/record"
 	"orcfan/internal/suggest"
 	"orcfan/internal/value"
@@ -155,16 +156,6 @@ func (s *Source) placeNamed(f found, o Options, folders []schema.Field) (inFiles
 	return inFiles, nil
 }
 
-// allPositional reports whether every name is one of Hive's _colN.
-func allPositional(names []string) bool {
-	for _, name := range names {
-		if digits, ok := strings.CutPrefix(name, "_col"); !ok || digits == "" || strings.Trim(digits, "0123456789") != "" {
-			return false
-		}
-	}
-	return true
-}
-
 func (s *Source) errNoMatch(f found) error {
 	way := "check --schema"
 	if isCSV(s.settings.Format) {
@@ -199,7 +190,7 @@ func (s *Source) placeUnnamed(f found, o Options, folders []schema.Field) (inFil
 		switch {
 		case o.LastSchema != nil:
 			order = o.LastSchema.Names()
-		case allPositional(order):
+		case orcin.Positional(order):
 			order = nil
 		case len(f.fields) > 0 && slices.ContainsFunc(keys, func(key string) bool { return !inFolder(key) }):
 			return nil, fmt.Errorf("%s names no columns, and the table's files do not show where its key %s stands among the fields; pass --schema",
@@ -209,7 +200,7 @@ func (s *Source) placeUnnamed(f found, o Options, folders []schema.Field) (inFil
 	if len(order) != len(f.fields) {
 		order = slices.DeleteFunc(order, inFolder)
 	}
-	positional := allPositional(order)
+	positional := orcin.Positional(order)
 	if positional && !s.Given {
 		order = append(order, schema.StructOf(f.fields...).Names()[min(len(order), len(f.fields)):]...)
 	}

@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/bmatcuk/doublestar/v4"
-	"golang.org/x/sync/errgroup"
 
 	"orcfan/internal/hivepath"
 	"orcfan/storage"
@@ -47,9 +46,6 @@ type Place struct {
 	FS   storage.FS
 	Path string
 }
-
-// parallelCalls is how many folders or footers are read at once.
-const parallelCalls = 16
 
 // List finds the files of each pattern in turn: a file, a folder, a glob, or
 // "-" for standard input. A file that has several names is listed once. A
@@ -198,15 +194,11 @@ func (l *lister) walk(ctx context.Context, root string, elements []string) error
 	}
 	first := len(l.Files)
 	for level := []*folder{{path: root, states: []int{0}}}; len(level) > 0; {
-		group, ctx := errgroup.WithContext(ctx)
-		group.SetLimit(parallelCalls)
-		for _, dir := range level {
-			group.Go(func() (err error) {
-				dir.entries, err = l.fs.List(ctx, dir.path)
-				return err
-			})
-		}
-		if err := group.Wait(); err != nil {
+		err := storage.InParallel(ctx, level, func(ctx context.Context, _ int, dir *folder) (err error) {
+			dir.entries, err = l.fs.List(ctx, dir.path)
+			return err
+		})
+		if err != nil {
 			return err
 		}
 		var next []*folder

@@ -9,7 +9,7 @@ import (
 
 // Open settles how the files are read, from the options and a look at some of them.
 func Open(ctx context.Context, files []File, o Options) (*Source, error) {
-	s := &Source{files: files, last: o.LastSchema}
+	s := &Source{files: files, last: o.LastSchema, DictionaryBytes: o.DictionaryBytes}
 	if err := s.apply(o); err != nil {
 		return nil, storage.Permanent(err)
 	}

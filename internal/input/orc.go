@@ -18,8 +18,8 @@ import (
 )
 
 // readFooter reads the footer of an open file.
-func readFooter(f *File, file storage.File) (*orcreader.File, error) {
-	footer, err := orcreader.Open(file, f.Size, orcreader.Options{Name: f.URL})
+func (s *Source) readFooter(f *File, file storage.File) (*orcreader.File, error) {
+	footer, err := orcreader.Open(file, f.Size, orcreader.Options{Name: f.URL, DictionaryBytes: s.DictionaryBytes})
 	return footer, markDamage(err)
 }
 
@@ -104,7 +104,7 @@ func (r *orcReader) readPart(ctx context.Context, part Part, flush func() error)
 		return err
 	}
 	defer file.Close()
-	footer, err := readFooter(f, file)
+	footer, err := r.source.readFooter(f, file)
 	if err != nil {
 		return err
 	}

@@ -61,6 +61,8 @@ type Options struct {
 	// schema is given, however short its first lines are.
 	LeastFields int
 	Stdin       io.Reader
+	// DictionaryBytes is the Source's.
+	DictionaryBytes int
 }
 
 // settings are all that Open resolves, and all that a Reader needs.
@@ -108,6 +110,10 @@ type column struct {
 // for concurrent use.
 type Source struct {
 	settings
+	// DictionaryBytes, if set, is the most that a Reader may hold of an ORC
+	// stripe's dictionaries. More is an *orcreader.DictionaryError.
+	DictionaryBytes int
+
 	files []File
 	notes []string
 	// doubts become one note.

@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
 	"orcfan/internal/input/orcin"
 	"orcfan/orcreader"
 	"orcfan/schema"
@@ -30,42 +28,41 @@ func (s *Source) surveyORC(ctx context.Context, o Options) (found, error) {
 	files := spread(s.files, sampleFooters)
 	known := cmp.Or(o.Schema, o.TableSchema) != nil
 	schemas := make([]*schema.Type, len(files))
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(parallelCalls)
 	var largest *File
 	for _, f := range files {
 		if largest == nil || f.Size > largest.Size {
 			largest = f
 		}
 	}
-	for i, f := range files {
-		group.Go(func() error {
-			file, err := s.openFile(ctx, f)
-			if err != nil {
-				return err
-			}
-			defer file.Close()
-			footer, err := readFooter(f, file)
-			if err != nil {
-				return err
-			}
-			if schemas[i] = footer.FileSchema(); footer.Rows() == 0 {
-				schemas[i] = nil
-			}
-			if f == largest {
-				s.Expansion, err = expansion(footer, f.Size)
-				if schemas[i] == nil && !known {
-					schemas[i] = footer.FileSchema()
-				}
-			}
+	err := storage.InParallel(ctx, files, func(ctx context.Context, i int, f *File) error {
+		file, err := s.openFile(ctx, f)
+		if err != nil {
 			return err
-		})
-	}
-	if err := group.Wait(); err != nil {
+		}
+		defer file.Close()
+		footer, err := s.readFooter(f, file)
+		if err != nil {
+			return err
+		}
+		if schemas[i] = footer.FileSchema(); footer.Rows() == 0 {
+			schemas[i] = nil
+		}
+		if f == largest {
+			s.Expansion, err = expansion(footer, f.Size)
+			if schemas[i] == nil && !known {
+				schemas[i] = footer.FileSchema()
+			}
+		}
+		return err
+	})
+	if err != nil {
 		return found{}, err
 	}
 	return joinSchemas(files, schemas, known)
 }
+
+// usualExpansion stands in where rows cannot be sampled.
+const usualExpansion = 4
 
 // expansion decodes a few rows, to weigh a stored byte against a byte of text.
 func expansion(footer *orcreader.File, size int64) (float64, error) {
@@ -74,6 +71,9 @@ func expansion(footer *orcreader.File, size int64) (float64, error) {
 	batch, err := d.Next()
 	if err == io.EOF {
 		return 1, nil
+	} else if large, ok := errors.AsType[*orcreader.DictionaryError](err); ok {
+		// The job may not need those columns. The rows hold each entry at least once.
+		return max(usualExpansion, float64(large.Bytes)/float64(footer.Stripes()[0].Length)), nil
 	} else if err != nil {
 		return 0, markDamage(err)
 	}

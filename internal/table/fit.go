@@ -63,7 +63,7 @@ func (t *Table) keyProblem(job Shape) string {
 	}
 	have, want := layout(t.Keys), layout(job.Keys)
 	if strings.EqualFold(have, want) {
-		return fmt.Sprintf("it has %s, and the job spells its keys in lower case, as Hive and Trino need; rename the table's folders", have)
+		return fmt.Sprintf("it has %s, and another of the job's tables has %s; write each by a job of its own", have, want)
 	}
 	return fmt.Sprintf("it has %s, and the job writes %s; give the table's keys in order with --partition and --key, or choose another output", have, want)
 }

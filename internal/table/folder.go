@@ -63,3 +63,9 @@ func Within(folder, name string) (rest string, inside bool) {
 	}
 	return strings.CutPrefix(name, folder+"/")
 }
+
+// Overlap reports whether one of two folders is, or lies below, the other.
+func Overlap(a, b string) bool {
+	_, inside := Within(min(a, b), max(a, b))
+	return inside
+}

@@ -8,13 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
 	"orcfan/storage"
 )
-
-// parallelCalls hides a NameNode's latency without flooding it.
-const parallelCalls = 16
 
 // Partition is a folder that holds visible files.
 type Partition struct {
@@ -51,8 +46,10 @@ func ListWithRoots(ctx context.Context, fsys storage.FS, dir string) (partitions
 // It lists a level at a time, in parallel, and visits in order.
 func walk(ctx context.Context, fsys storage.FS, dir string, visit func(folder string, entries []storage.Info) error) error {
 	for level := []string{""}; len(level) > 0; {
-		listings, err := inParallel(ctx, level, func(ctx context.Context, folder string) ([]storage.Info, error) {
-			return list(ctx, fsys, path.Join(dir, folder))
+		listings := make([][]storage.Info, len(level))
+		err := storage.InParallel(ctx, level, func(ctx context.Context, i int, folder string) (err error) {
+			listings[i], err = list(ctx, fsys, path.Join(dir, folder))
+			return err
 		})
 		if err != nil {
 			return err
@@ -84,27 +81,14 @@ func list(ctx context.Context, fsys storage.FS, dir string) ([]storage.Info, err
 
 // statAll returns those of the named entries that a folder has.
 func statAll(ctx context.Context, fsys storage.FS, dir string, names []string) ([]storage.Info, error) {
-	entries, err := inParallel(ctx, names, func(ctx context.Context, name string) (storage.Info, error) {
+	entries := make([]storage.Info, len(names))
+	err := storage.InParallel(ctx, names, func(ctx context.Context, i int, name string) error {
 		info, err := fsys.Stat(ctx, path.Join(dir, name))
 		if errors.Is(err, fs.ErrNotExist) {
-			return storage.Info{}, nil
+			return nil
 		}
-		return info, err
+		entries[i] = info
+		return err
 	})
 	return slices.DeleteFunc(entries, func(entry storage.Info) bool { return entry.Name == "" }), err
-}
-
-func inParallel[In, Out any](ctx context.Context, inputs []In, call func(context.Context, In) (Out, error)) ([]Out, error) {
-	results := make([]Out, len(inputs))
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(parallelCalls)
-	for i, input := range inputs {
-		group.Go(func() (err error) {
-			if err = ctx.Err(); err == nil {
-				results[i], err = call(ctx, input)
-			}
-			return err
-		})
-	}
-	return results, group.Wait()
 }

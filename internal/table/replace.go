@@ -43,12 +43,12 @@ func (t *Table) CheckReplace(ctx context.Context, partition string) error {
 	if err != nil {
 		return err
 	}
-	_, err = inParallel(ctx, unsure, func(ctx context.Context, name string) (struct{}, error) {
+	err = storage.InParallel(ctx, unsure, func(ctx context.Context, _ int, name string) error {
 		format, _, err := readHead(ctx, t.fs, path.Join(t.dir, name))
 		if err == nil && format != ORC && format != "" {
 			err = t.notATable(name, "is not an ORC file")
 		}
-		return struct{}{}, err
+		return err
 	})
 	return err
 }

@@ -1,9 +1,9 @@
 package table
 
 import (
-	"strconv"
 	"strings"
 
+	"orcfan/internal/input/orcin"
 	"orcfan/schema"
 )
 
@@ -48,6 +48,14 @@ type Key struct {
 	Fixed bool `json:"fixed,omitempty"`
 }
 
+// KeyNames returns the names of the keys as the folders spell them.
+func (s Shape) KeyNames() (names []string) {
+	for _, key := range s.Keys {
+		names = append(names, key.Name)
+	}
+	return names
+}
+
 // TextShape is how the lines of a text file are read.
 type TextShape struct {
 	// Format is text (Hive's), csv, tsv or jsonl.
@@ -86,17 +94,7 @@ func sameLayout(a, b []Key) bool {
 	return true
 }
 
-// isPositional reports whether columns have only the names _col0, _col1…,
-// with which readers match them by position.
-func isPositional(columns *schema.Type) bool {
-	for _, field := range columns.Fields {
-		number, ok := strings.CutPrefix(field.Name, "_col")
-		if _, err := strconv.ParseUint(number, 10, 32); !ok || err != nil {
-			return false
-		}
-	}
-	return true
-}
+func isPositional(columns *schema.Type) bool { return orcin.Positional(columns.Names()) }
 
 // commonColumns counts the leading columns on which two schemas agree.
 func commonColumns(a, b *schema.Type) int {

@@ -36,10 +36,10 @@ func (t *Table) CheckSpelling(ctx context.Context, job Shape, folders []string) 
 			}
 		}
 		sampled := t.spellingsAt(level, key, t.seen[level])
-		_, err := inParallel(ctx, slices.Sorted(maps.Keys(children)), func(ctx context.Context, parent string) (struct{}, error) {
+		err := storage.InParallel(ctx, slices.Sorted(maps.Keys(children)), func(ctx context.Context, _ int, parent string) error {
 			names := children[parent]
 			slices.Sort(names)
-			return struct{}{}, t.checkSiblings(ctx, level, key, parent, slices.Compact(names), sampled)
+			return t.checkSiblings(ctx, level, key, parent, slices.Compact(names), sampled)
 		})
 		if err != nil {
 			return err

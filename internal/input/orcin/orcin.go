@@ -4,11 +4,21 @@ package orcin
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"orcfan/internal/input/record"
 	"orcfan/schema"
 	"orcfan/vector"
 )
+
+// Positional reports whether every name is one of Hive's _colN, with which
+// readers match columns by position. Some may be missing, as a key is.
+func Positional(names []string) bool {
+	return !slices.ContainsFunc(names, func(name string) bool {
+		digits, ok := strings.CutPrefix(name, "_col")
+		return !ok || digits == "" || strings.Trim(digits, "0123456789") != ""
+	})
+}
 
 // Unnamed reports whether a struct has just the names _col0, _col1 and so on, as old Hive wrote them.
 func Unnamed(t *schema.Type) bool {

@@ -95,7 +95,7 @@ type verifier struct {
 }
 
 func (v *verifier) run(ctx context.Context, partition []string) (*Report, error) {
-	targets, err := v.targets(partition)
+	targets, err := v.targets(ctx, partition)
 	if err != nil {
 		return nil, err
 	}
@@ -145,7 +145,7 @@ func (v *verifier) run(ctx context.Context, partition []string) (*Report, error)
 }
 
 // targets returns the folders to look into.
-func (v *verifier) targets(partition []string) ([]string, error) {
+func (v *verifier) targets(ctx context.Context, partition []string) ([]string, error) {
 	if len(partition) == 0 {
 		return []string{v.folder}, nil
 	}
@@ -166,7 +166,11 @@ func (v *verifier) targets(partition []string) ([]string, error) {
 	}
 	var targets []string
 	for output, style := range styles {
-		folder, _, err := hdfsout.PartitionFolder(partition, style)
+		var names []string
+		if t, err := table.Describe(ctx, v.fs, v.root, output); err == nil { // its faults are for the checks to find
+			names = t.KeyNames()
+		}
+		folder, _, err := hdfsout.PartitionFolder(partition, style, names...)
 		if err != nil {
 			return nil, err
 		}
