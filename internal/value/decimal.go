@@ -2,7 +2,6 @@ package value
 
 import (
 	"math/bits"
-	"slices"
 	"strings"
 	"unsafe"
 
@@ -12,56 +11,6 @@ import (
 )
 
 const errScale problem = "has too many decimal places, and would be rounded"
-
-// number is digits / 10^scale: what the decimal and float kernels start from.
-type number struct {
-	digits uint64
-	scale  uint8
-	minus  uint8
-	ok     bool
-}
-
-// readNumbers reads the cells that are spelled -123.45, in at most 19 digits.
-func (c *Converter) readNumbers(text unsafe.Pointer, cells []Cell) []number {
-	c.numbers = slices.Grow(c.numbers[:0], len(cells))
-	numbers, guessed := c.numbers[:len(cells)], c.Guessed
-	for i, cell := range cells {
-		at, end := int(cell.Start), int(cell.End)
-		minus := oneIf(byteAt(text, at) == '-')
-		at += minus
-		first := wordAt(text, at) ^ zeros
-		whole := min(bits.TrailingZeros64(notDigits(first))>>3, end-at)
-		v := join(first << (uint(-8*whole) & 63))
-		if whole == 8 {
-			second := wordAt(text, at+8) ^ zeros
-			more := min(bits.TrailingZeros64(notDigits(second))>>3, end-at-8)
-			v = v*powersOfTen[more] + join(second<<uint(64-8*more))
-			whole += more
-		}
-		bad := uint64(oneIf(whole <= 0))
-		leadingZero := oneIf(byte(first) == 0)
-		scale := end - at - whole - 1
-		if guessed {
-			bad |= uint64(leadingZero & (oneIf(whole > 1) | minus&oneIf(scale < 0)))
-		}
-		if scale < 0 {
-			scale = 0
-		} else if byteAt(text, at+whole) != '.' || scale == 0 || whole-leadingZero+scale > 19 {
-			bad = 1
-		} else {
-			n := (scale-1)&7 + 1
-			digits := digitsAt(text, end-scale, n)
-			v, bad = v*powersOfTen[n]+join(digits), bad|notDigits(digits)
-			for at = end - scale + n; at < end; at += 8 {
-				digits = wordAt(text, at) ^ zeros
-				v, bad = v*1e8+join(digits), bad|notDigits(digits)
-			}
-		}
-		out := &numbers[i]
-		out.digits, out.scale, out.minus, out.ok = v, uint8(scale), uint8(minus), bad == 0
-	}
-	return numbers
-}
 
 func decimals(c *Converter, t *schema.Type, dst []decimal128.Num, text unsafe.Pointer, cells []Cell) {
 	limit := decimal128.GetScaleMultiplier(t.Precision)

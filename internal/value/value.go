@@ -101,10 +101,11 @@ type Converter struct {
 	// Storable refuses the values that an ORC file would not give back.
 	Storable bool
 
-	rest    []Cell // what the kernel passed over
-	numbers []number
-	faults  []Fault
-	zone    ZoneCache
+	rest      []Cell // what the kernel passed over
+	numbers   []number
+	mantissas []Cell // with their exponents for rows
+	faults    []Fault
+	zone      ZoneCache
 }
 
 // Append adds rows to a column of a flat type. The cells, which it may change,

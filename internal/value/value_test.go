@@ -27,11 +27,12 @@ func typeOf(t testing.TB, text string) *schema.Type {
 	return typ
 }
 
-// convertOne has digits follow the text, which a kernel must not take for part of it.
+// convertOne has digits stand around the text, which a kernel must not take for part of it.
 func convertOne(c *Converter, t *schema.Type, text string) (*vector.Column, error) {
-	padded := append([]byte(text), bytes.Repeat([]byte{'7'}, Padding)...)[:len(text)]
+	around := strings.Repeat("7", Padding)
+	padded := []byte(around + text + around)[:Padding+len(text)]
 	column := vector.NewColumn(t)
-	if faults := c.Append(column, padded, []Cell{{End: int32(len(text))}}, 1); len(faults) > 0 {
+	if faults := c.Append(column, padded, []Cell{{Start: Padding, End: int32(len(padded))}}, 1); len(faults) > 0 {
 		return column, faults[0].Err
 	}
 	return column, nil
@@ -184,6 +185,30 @@ func TestNumbersAgreeWithTheStandardLibrary(t *testing.T) {
 	}
 }
 
+// The hardest values to round lie next to the middle between two floats.
+func TestFloatsWithExponentsRoundAsTheStandardLibraryDoes(t *testing.T) {
+	r, c, passedOver := rand.New(rand.NewPCG(4, 4)), new(Converter), 0
+	const count = 30_000
+	for range count {
+		v := r.NormFloat64() * math.Pow10(r.IntN(400)-200)
+		middle := new(big.Float).SetPrec(54).Add(big.NewFloat(v), big.NewFloat(math.Nextafter(v, 0)))
+		narrow := float32(r.NormFloat64() * math.Pow10(r.IntN(84)-46))
+		for i, text := range []string{
+			strconv.FormatFloat(v, "eE"[r.IntN(2)], r.IntN(19), 64),
+			middle.SetMantExp(middle, -1).Text('e', 15+r.IntN(4)),
+			fmt.Sprintf("%.*e", r.IntN(19), (float64(narrow)+float64(math.Nextafter32(narrow, 0)))/2),
+		} {
+			agree(t, c, schema.Of(schema.Float), text, parseFloat[float32](c))
+			agree(t, c, schema.Of(schema.Double), text, parseFloat[float64](c))
+			passedOver += len(c.rest) * oneIf(i == 0)
+			c.Guessed = !c.Guessed
+		}
+	}
+	if passedOver > count/10 {
+		t.Errorf("the kernel passed over %d of %d", passedOver, count)
+	}
+}
+
 func TestInferredDoublesTakeWhatProgramsPrint(t *testing.T) {
 	r, c := rand.New(rand.NewPCG(2, 2)), &Converter{Rules: Rules{Guessed: true}}
 	for range 20_000 {
@@ -248,7 +273,7 @@ func agree[T vector.Fixed](t *testing.T, c *Converter, typ *schema.Type, text st
 }
 
 func FuzzConvert(f *testing.F) {
-	for _, seed := range []string{"-12", "00.5", "123456789.0123456789", "true", "2018-11-22", "2018-11-22T01:02:03.45+08:00", "1,234.5", "22 Nov 2018 1:02 pm"} {
+	for _, seed := range []string{"-12", "00.5", "-1.25E-7", "12e3", "123456789.0123456789", "true", "2018-11-22", "2018-11-22T01:02:03.45+08:00", "1,234.5", "22 Nov 2018 1:02 pm"} {
 		f.Add(seed)
 	}
 	decimal, zone := typeOf(f, "decimal(20,4)"), time.FixedZone("", 3600)
