@@ -26,15 +26,37 @@ func findDoubles(m *matcher, src []byte, end int) {
 
 // tokenize needs room for all the tokens, and tokenOverhang more.
 func tokenize(tokens []token, src []byte, matches []match) []token {
-	n := len(matches)
-	for n > 0 && int(matches[n-1].at)+tokenOverhang > len(src) {
-		n--
-	}
+	n := countClear(matches, len(src)-tokenOverhang)
 	if !useAssembly || n == 0 {
 		return tokenizeGo(tokens, src, 0, matches)
 	}
 	count := tokenizeAVX2(&tokens[:1][0], &src[0], &matches[0], n)
 	return tokenizeGo(tokens[:count], src, int(matches[n-1].at)+int(matches[n-1].length), matches[n:])
+}
+
+// countClear returns how many matches start no later than a place.
+func countClear(matches []match, place int) int {
+	n := len(matches)
+	for n > 0 && int(matches[n-1].at) > place {
+		n--
+	}
+	return n
+}
+
+func addSequences(w *sequenceWriter, src []byte, matches []match) {
+	if n := countClear(matches, len(src)-literalStep); useAssembly && n > 0 {
+		addSequencesAVX2(w, &src[0], matches[:n], literalLengths, matchLengths)
+		matches = matches[n:]
+	}
+	addSequencesGo(w, src, matches)
+}
+
+func encodeSequences(w *bitWriter, sequences []sequence, tables *[3]*fseTable, states *[3]uint32) {
+	if !useAssembly {
+		encodeSequencesGo(w, sequences, tables, states)
+	} else if len(sequences) > 0 {
+		encodeSequencesBMI2(w, sequences, tables, states)
+	}
 }
 
 func encodeBytes(w *bitWriter, src []byte, codes *codeTable) {
@@ -67,3 +89,9 @@ func encodeBytesBMI2(w *bitWriter, src *byte, n int, codes *codeTable)
 
 //go:noescape
 func encodeTokensBMI2(w *bitWriter, tokens *token, n int, codes *codeTable)
+
+//go:noescape
+func addSequencesAVX2(w *sequenceWriter, src *byte, matches []match, literals, lengths *lengthAlphabet)
+
+//go:noescape
+func encodeSequencesBMI2(w *bitWriter, sequences []sequence, tables *[3]*fseTable, states *[3]uint32)

@@ -15,3 +15,9 @@ func encodeBytes(w *bitWriter, src []byte, codes *codeTable) { encodeBytesGo(w, 
 func encodeTokens(w *bitWriter, tokens []token, codes *codeTable) {
 	encodeTokensGo(w, tokens, codes)
 }
+
+func addSequences(w *sequenceWriter, src []byte, matches []match) { addSequencesGo(w, src, matches) }
+
+func encodeSequences(w *bitWriter, sequences []sequence, tables *[3]*fseTable, states *[3]uint32) {
+	encodeSequencesGo(w, sequences, tables, states)
+}

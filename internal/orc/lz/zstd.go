@@ -1,9 +1,6 @@
 package lz
 
-import (
-	"encoding/binary"
-	"slices"
-)
+import "encoding/binary"
 
 // The types of block. The literals of a compressed one have the same three.
 const (
@@ -18,7 +15,6 @@ type zstdWriter struct {
 	out       []byte
 	literals  literalWriter
 	sequences sequenceWriter
-	gathered  []byte // the literals between matches
 }
 
 func appendFrameHeader(dst []byte, size int) []byte {
@@ -52,31 +48,20 @@ func (w *zstdWriter) writeStored(src []byte, last bool) {
 }
 
 func (w *zstdWriter) writeBytes(src []byte, counts *byteCounts, last bool) {
-	w.writeCompressed(src, src, counts, nil, last)
+	w.sequences.split(nil, nil)
+	w.writeCompressed(src, src, counts, last)
 }
 
 func (w *zstdWriter) writeMatches(src []byte, matches []match, last bool) {
-	const step = 16
-	literals := slices.Grow(w.gathered[:0], len(src)+step)[:len(src)+step]
-	n, done := 0, 0
-	for _, m := range matches {
-		if at := int(m.at); at-done <= step && done+step <= len(src) {
-			some := [step]byte(src[done:])
-			*(*[step]byte)(literals[n:]) = some
-		} else {
-			copy(literals[n:], src[done:at])
-		}
-		n, done = n+int(m.at)-done, int(m.at)+int(m.length)
-	}
-	w.gathered = append(literals[:n], src[done:]...)
+	w.sequences.split(src, matches)
 	var counts byteCounts
-	counts.add(w.gathered)
-	w.writeCompressed(src, w.gathered, &counts, matches, last)
+	counts.add(w.sequences.literals)
+	w.writeCompressed(src, w.sequences.literals, &counts, last)
 }
 
-func (w *zstdWriter) writeCompressed(src, literals []byte, counts *byteCounts, matches []match, last bool) {
+func (w *zstdWriter) writeCompressed(src, literals []byte, counts *byteCounts, last bool) {
 	start := len(w.out)
-	out := w.sequences.append(w.literals.append(appendNumber(w.out, 0, blockHeaderSize), literals, counts), matches)
+	out := w.sequences.append(w.literals.append(appendNumber(w.out, 0, blockHeaderSize), literals, counts))
 	size := len(out) - start - blockHeaderSize
 	if w.out = out; size >= len(src) {
 		w.out = out[:start]

@@ -11,11 +11,13 @@ const maxStateLog = 9
 type fseTable struct {
 	log     int
 	states  [1 << maxStateLog]uint16 // grouped by symbol, each from 1<<log up
-	symbols [64]struct {
-		bits  uint32 // added to a state, its high half is how many bits go out
-		group uint32 // added to what is left of the state, it gives the next one's place
-		first uint16 // the state to start in
-	}
+	symbols [64]fseSymbol
+}
+
+type fseSymbol struct {
+	bits  uint32 // added to a state, its high half is how many bits go out
+	group int16  // added to what is left of the state, it gives the next one's place
+	first uint16 // the state to start in
 }
 
 // step returns the state after a symbol, and the bits that go out.
@@ -23,7 +25,7 @@ func (t *fseTable) step(state uint32, symbol uint8) (next, out, count uint32) {
 	s := &t.symbols[symbol%64]
 	count = (state + s.bits) >> 16 & 31
 	rest := state >> count
-	return uint32(t.states[(rest+s.group)%(1<<maxStateLog)]), state - rest<<count, count
+	return uint32(t.states[(rest+uint32(s.group))%(1<<maxStateLog)]), state - rest<<count, count
 }
 
 // build fills the table from each symbol's share of the 1<<log states. A share of -1 is a rare symbol's one state.
@@ -37,7 +39,7 @@ func (t *fseTable) build(shares []int, log int) {
 			owners[last], last, share = uint8(symbol), last-1, 1
 		}
 		most := log - (bits.Len(uint(max(share-1, 1))) - 1)
-		t.symbols[symbol].bits, t.symbols[symbol].group = uint32(most<<16-share<<most), uint32(sum-share)
+		t.symbols[symbol].bits, t.symbols[symbol].group = uint32(most<<16-share<<most), int16(sum-share)
 		next[symbol], sum = uint16(sum), sum+share
 	}
 	at, stride := 0, size/2+size/8+3

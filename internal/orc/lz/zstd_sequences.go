@@ -65,15 +65,28 @@ var (
 // fewSequences is the count below which a table of their own does not pay for its description.
 const fewSequences = 48
 
-// A sequenceWriter writes the second section of a block.
+// A sequenceWriter splits a block into literals and sequences, and writes the section that holds the latter.
 type sequenceWriter struct {
+	literals  []byte
 	sequences []sequence
 	counts    [3][64]uint32
 	tables    [3]fseTable
+
+	done, previous uint32 // where the last match ends, and its offset
 }
 
-func (w *sequenceWriter) append(dst []byte, matches []match) []byte {
-	n := len(matches)
+// literalStep is how many literals are copied at once, whether or not there are as many.
+const literalStep = 32
+
+func (w *sequenceWriter) split(src []byte, matches []match) {
+	w.literals, w.sequences = slices.Grow(w.literals[:0], len(src)+literalStep), slices.Grow(w.sequences[:0], len(matches))
+	w.counts, w.done, w.previous = [3][64]uint32{}, 0, 0
+	addSequences(w, src, matches)
+	w.literals = append(w.literals, src[w.done:]...)
+}
+
+func (w *sequenceWriter) append(dst []byte) []byte {
+	n := len(w.sequences)
 	if n < 128 {
 		dst = append(dst, byte(n))
 	} else { // blockMatches keeps n below 0x7f00
@@ -82,7 +95,6 @@ func (w *sequenceWriter) append(dst []byte, matches []match) []byte {
 	if n == 0 {
 		return dst
 	}
-	w.convert(matches)
 	modes := len(dst)
 	dst = append(dst, 0)
 	var tables [3]*fseTable
@@ -99,15 +111,21 @@ func (w *sequenceWriter) append(dst []byte, matches []match) []byte {
 		}
 		dst[modes] |= mode << (6 - 2*i)
 	}
-	return appendSequences(dst, w.sequences, tables[literalsCode], tables[offsetCode], tables[lengthCode])
+	return appendSequences(dst, w.sequences, &tables)
 }
 
-func (w *sequenceWriter) convert(matches []match) {
-	sequences := slices.Grow(w.sequences[:0], len(matches))[:len(matches)]
-	w.sequences, w.counts = sequences, [3][64]uint32{}
-	var done, previous uint32
+func addSequencesGo(w *sequenceWriter, src []byte, matches []match) {
+	first := len(w.sequences)
+	w.sequences = w.sequences[:first+len(matches)]
+	sequences, gathered, done, previous := w.sequences[first:], w.literals, w.done, w.previous
 	for i, m := range matches {
 		literals, length, offset := m.at-done, uint32(m.length)-minMatch, uint32(m.gap)+4
+		if n := len(gathered); literals <= literalStep && int(done)+literalStep <= len(src) {
+			*(*[literalStep]byte)(gathered[n : n+literalStep]) = [literalStep]byte(src[done:])
+			gathered = gathered[:n+int(literals)]
+		} else {
+			gathered = append(gathered, src[done:m.at]...)
+		}
 		done = m.at + uint32(m.length)
 		// The offsets 1 to 3 name recent ones. After literals, 1 is the last.
 		repeats := (offset^previous)|(literals-1)>>31 == 0
@@ -125,6 +143,7 @@ func (w *sequenceWriter) convert(matches []match) {
 		w.counts[offsetCode][offsetBits%64]++
 		w.counts[lengthCode][matchCode%64]++
 	}
+	w.literals, w.done, w.previous = gathered, done, previous
 }
 
 var lowBits = func() (masks [32]uint32) {
@@ -135,22 +154,30 @@ var lowBits = func() (masks [32]uint32) {
 }()
 
 // appendSequences codes one or more sequences, from the last to the first.
-func appendSequences(dst []byte, sequences []sequence, literals, offsets, lengths *fseTable) []byte {
+func appendSequences(dst []byte, sequences []sequence, tables *[3]*fseTable) []byte {
 	var w bitWriter
 	w.start(dst)
 	w.reserve((len(sequences) + 1) * 80)
 	last := &sequences[len(sequences)-1]
-	literalsState := uint32(literals.symbols[last.codes[literalsCode]].first)
-	offsetState := uint32(offsets.symbols[last.codes[offsetCode]].first)
-	lengthState := uint32(lengths.symbols[last.codes[lengthCode]].first)
+	var states [3]uint32
+	for i, t := range tables {
+		states[i] = uint32(t.symbols[last.codes[i]].first)
+	}
+	w.write(uint32(last.extra), min(last.extraBits, 32))
+	w.write(uint32(last.extra>>32), last.extraBits-min(last.extraBits, 32))
+	encodeSequences(&w, sequences[:len(sequences)-1], tables, &states)
+	for i, t := range slices.Backward(tables[:]) {
+		t.writeState(&w, states[i])
+	}
+	w.write(1, 1)
+	return w.finish()
+}
 
-	out, at, word, count := w.out, w.at, last.extra, uint32(last.extraBits)
-	for i := len(sequences) - 2; ; i-- {
-		binary.LittleEndian.PutUint64(out[at:at+8], word)
-		at, word, count = at+int(count/8), word>>(count&56), count%8
-		if i < 0 {
-			break
-		}
+func encodeSequencesGo(w *bitWriter, sequences []sequence, tables *[3]*fseTable, states *[3]uint32) {
+	literals, offsets, lengths := tables[literalsCode], tables[offsetCode], tables[lengthCode]
+	literalsState, offsetState, lengthState := states[literalsCode], states[offsetCode], states[lengthCode]
+	out, at, word, count := w.out, w.at, w.word, uint32(w.count)
+	for i := len(sequences) - 1; i >= 0; i-- {
 		s := &sequences[i]
 		var bits, n uint32
 		offsetState, bits, n = offsets.step(offsetState, s.codes[offsetCode])
@@ -164,11 +191,9 @@ func appendSequences(dst []byte, sequences []sequence, literals, offsets, length
 			at, word, count = at+int(count/8), word>>(count&56), count%8
 		}
 		word, count = word|s.extra<<(count&63), count+uint32(s.extraBits)
+		binary.LittleEndian.PutUint64(out[at:at+8], word)
+		at, word, count = at+int(count/8), word>>(count&56), count%8
 	}
 	w.at, w.word, w.count = at, word, uint64(count)
-	lengths.writeState(&w, lengthState)
-	offsets.writeState(&w, offsetState)
-	literals.writeState(&w, literalsState)
-	w.write(1, 1)
-	return w.finish()
+	*states = [3]uint32{literalsCode: literalsState, offsetCode: offsetState, lengthCode: lengthState}
 }
