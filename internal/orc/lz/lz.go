@@ -22,6 +22,8 @@ const (
 	// A block, which has one set of codes, ends after so many matches or bytes.
 	blockMatches = 8 << 10
 	blockSize    = 128 << 10
+	// weighed is how many of the latest matches say whether a search still pays.
+	weighed = 512
 	// worthwhile is the inverse of the share of bits that a search must save.
 	worthwhile = 32
 )
@@ -116,6 +118,10 @@ func (e *Encoder) compressBlock(f format, src []byte, start int, content Content
 	search := func(size, growth int) bool {
 		from, known := at, len(m.matches)
 		at = m.search(src[:limit], min(limit, at+size))
+		if len(m.matches)-known > weighed {
+			known = len(m.matches) - weighed
+			from = start + int(m.matches[known].at)
+		}
 		covered, cost := weigh(m.matches[known:])
 		return (covered*plain-cost*len(probe))*growth*worthwhile > (at-from)*plain
 	}
