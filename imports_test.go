@@ -17,10 +17,10 @@ var importRules = []struct{ packages, imports string }{
 	{"commit", "storage"},               // knows nothing of ORC
 	{"speculative", "internal/suggest"}, // knows nothing of files
 	{"schema", "internal/suggest"},
-	{"vector", "schema"},
+	{"vector", "internal/grow schema"},
 	{"internal/orc/dump", "orcreader internal/orc schema vector"},
-	{"internal/orc", "internal/inflate schema vector"},
-	{"orcwriter orcreader", "internal/orc internal/suggest schema vector"}, // usable alone
+	{"internal/orc", "internal/grow internal/inflate schema vector"},
+	{"orcwriter orcreader", "internal/grow internal/orc internal/suggest schema vector"}, // usable alone
 	{"internal/cli", "- internal/testenv internal/vectortest"},
 	{"job", "- internal/cli internal/testenv internal/vectortest"},
 	{"hdfsout internal", "- job internal/cli internal/testenv internal/vectortest"},

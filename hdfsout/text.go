@@ -5,6 +5,7 @@ import (
 	"io"
 	"slices"
 
+	"orcfan/internal/grow"
 	"orcfan/vector"
 )
 
@@ -42,7 +43,7 @@ type textEncoder struct {
 
 func (e *textEncoder) Append(b *vector.Batch) error {
 	column := b.Columns[0]
-	lines := slices.Grow(e.lines, len(column.Data)+b.Len)
+	lines := grow.Room(e.lines, len(column.Data)+b.Len)
 	for row := range b.Len {
 		lines = append(append(lines, column.Bytes(row)...), '\n')
 	}

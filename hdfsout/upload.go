@@ -3,6 +3,7 @@ package hdfsout
 import (
 	"context"
 	"io"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 )
@@ -29,18 +30,17 @@ type Create func(ctx context.Context, name string) (File, error)
 
 // Uploader finishes an attempt's files in the background.
 type Uploader struct {
-	ctx     context.Context
-	group   *errgroup.Group
-	buffers chan []byte
+	ctx   context.Context
+	group *errgroup.Group
+	slots chan struct{}
 }
+
+var uploadBuffers = sync.Pool{New: func() any { return new([uploadBuffer]byte) }}
 
 // NewUploader returns an Uploader that works until ctx ends or a file fails.
 func NewUploader(ctx context.Context) *Uploader {
-	u := &Uploader{buffers: make(chan []byte, uploadsAtOnce)}
+	u := &Uploader{slots: make(chan struct{}, uploadsAtOnce)}
 	u.group, u.ctx = errgroup.WithContext(ctx)
-	for range uploadsAtOnce {
-		u.buffers <- nil
-	}
 	return u
 }
 
@@ -60,7 +60,8 @@ func (u *Uploader) start(create Create, name string) (*upload, error) {
 	if u.ctx.Err() != nil {
 		return nil, context.Cause(u.ctx)
 	}
-	return &upload{Uploader: u, create: create, name: name, buffer: <-u.buffers}, nil
+	u.slots <- struct{}{}
+	return &upload{Uploader: u, create: create, name: name, buffer: uploadBuffers.Get().(*[uploadBuffer]byte)[:0]}, nil
 }
 
 func (u *upload) Write(p []byte) (int, error) {
@@ -104,5 +105,6 @@ func (u *upload) release() {
 	if u.file != nil {
 		u.file.Abort()
 	}
-	u.buffers <- u.buffer[:0]
+	uploadBuffers.Put((*[uploadBuffer]byte)(u.buffer[:uploadBuffer]))
+	<-u.slots
 }

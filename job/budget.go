@@ -12,10 +12,13 @@ const (
 	MinMemory Size = 128 << 20
 
 	leastPerSlot = 20 << 20
-	mostPerSlot  = 128 << 20 // past this, more memory buys no speed
+	// usualPerSlot is as fast as any more, while the spill stays in the system's cache.
+	// A job that is given over 1G gets up to mostPerSlot, for longer stripes and fewer seeks.
+	usualPerSlot = 80 << 20
+	mostPerSlot  = 256 << 20
 	// smallExchange keeps small jobs off the disk. Beyond it, a file that stays
 	// in the system's cache is no slower than fresh memory.
-	smallExchange = 64 << 20
+	smallExchange = 16 << 20
 )
 
 // budget divides a job's memory. All but Workers and Exchange are for each
@@ -44,10 +47,11 @@ func newBudget(memory Size, workers int, mode speculative.Mode) budget {
 	for workers > 1 && usable/slots() < leastPerSlot {
 		workers--
 	}
-	perSlot := min(usable/slots(), mostPerSlot)
+	extra := max(int(memory-DefaultMemory), 0)
+	perSlot := min(usable/slots(), usualPerSlot+extra/8, mostPerSlot)
 	return budget{
 		Workers:  workers,
-		Exchange: min(usable-slots()*perSlot, max(smallExchange, int(memory-DefaultMemory))),
+		Exchange: min(usable-slots()*perSlot, smallExchange+extra),
 		Batch:    min(perSlot/24, 2<<20),
 		Stream:   perSlot / 6,
 		Pile:     perSlot * 2 / 5,

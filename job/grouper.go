@@ -3,6 +3,8 @@ package job
 import (
 	"iter"
 	"slices"
+
+	"orcfan/internal/grow"
 )
 
 // grouper is a counting sort of rows by their folders' ids. Its cost does not
@@ -34,7 +36,7 @@ func (g *grouper) sort(rows, ids []int32, limit int, order func(a, b int32) int)
 	for _, id := range seen {
 		start, ends[id] = start+ends[id], start
 	}
-	grouped := slices.Grow(g.grouped[:0], len(ids))[:len(ids)]
+	grouped := grow.Resize(g.grouped[:0], len(ids))
 	for i, id := range ids {
 		grouped[ends[id]] = rows[i]
 		ends[id]++

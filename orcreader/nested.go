@@ -3,6 +3,7 @@ package orcreader
 import (
 	"fmt"
 
+	"orcfan/internal/grow"
 	"orcfan/internal/orc/meta"
 	"orcfan/vector"
 )
@@ -92,7 +93,7 @@ func (u *unions) read(c *vector.Column, count int) error {
 	if err := u.byteStream.read(c, count); err != nil {
 		return err
 	}
-	u.others = resize(u.others, c.Len)
+	u.others = grow.Resize(u.others, c.Len)
 	for choice, child := range u.children {
 		for row, tag := range c.Data {
 			u.others[row] = int(tag) != choice || c.IsNull(row)

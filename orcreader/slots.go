@@ -7,6 +7,7 @@ import (
 
 	"github.com/apache/arrow/go/v15/arrow/decimal128"
 
+	"orcfan/internal/grow"
 	"orcfan/vector"
 )
 
@@ -23,19 +24,12 @@ func one(flag bool) int {
 
 // slotsOf sizes a fixed-width column for its rows, keeping what it holds, and returns the slots.
 func slotsOf[T vector.Fixed](c *vector.Column) []T {
-	c.Data = resize(c.Data, c.Len*vector.Width(c.Type.Kind))
+	c.Data = grow.Resize(c.Data, c.Len*vector.Width(c.Type.Kind))
 	return vector.Values[T](c)
 }
 
 // makeRoom prepares for n bytes that a file promises, as far as a promise can be trusted.
 func makeRoom(b []byte, n int) []byte { return slices.Grow(b, min(n, DefaultBatchBytes)) }
-
-func resize[T any](s []T, n int) []T {
-	if n > cap(s) {
-		return append(s, make([]T, n-len(s))...)
-	}
-	return s[:n]
-}
 
 // spread moves the first count values of slots to the rows that are not null.
 // The others get any value: nulls fall at random, so a branch on them would be guessed wrong.

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"orcfan/internal/grow"
 	"orcfan/internal/orc/chunk"
 	"orcfan/internal/orc/meta"
 	"orcfan/vector"
@@ -50,7 +51,7 @@ func (t *texts) readDictionary(s *stripe, size uint64, stored int64) error {
 			return err
 		}
 		last := len(t.offsets) - 1
-		t.offsets = resize(t.offsets, len(t.offsets)+len(lengths))
+		t.offsets = grow.Resize(t.offsets, len(t.offsets)+len(lengths))
 		fillOffsets(t.offsets[last:], lengths, nil)
 		return nil
 	})
@@ -111,7 +112,7 @@ func (t *texts) lookUp(c *vector.Column, count int) error {
 		at += length
 		indexes[row] = int64(length)
 	}
-	c.Data, c.Offsets = out[:at], resize(c.Offsets, c.Len+1)
+	c.Data, c.Offsets = out[:at], grow.Resize(c.Offsets, c.Len+1)
 	fillOffsets(c.Offsets, indexes, c.Nulls)
 	return nil
 }
@@ -131,7 +132,7 @@ func (i *intStream) readOffsets(c *vector.Column, count int) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	c.Offsets = resize(c.Offsets, c.Len+1)
+	c.Offsets = grow.Resize(c.Offsets, c.Len+1)
 	fillOffsets(c.Offsets, lengths, c.Nulls)
 	return int(c.Offsets[c.Len]), nil
 }

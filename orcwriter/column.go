@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"orcfan/internal/grow"
 	"orcfan/internal/orc/lz"
 	"orcfan/internal/orc/meta"
 	"orcfan/schema"
@@ -83,7 +84,7 @@ func (c *column) stats() *stats { return &c.groups[len(c.groups)-1] }
 
 func (c *column) startGroup() {
 	c.endBloom()
-	c.groups = resize(c.groups, len(c.groups)+1)
+	c.groups = grow.Resize(c.groups, len(c.groups)+1)
 	c.stats().reset()
 	c.present.marks = append(c.present.marks, c.rows)
 	c.values.startGroup()

@@ -3,10 +3,10 @@ package orcwriter
 import (
 	"encoding/binary"
 	"math/bits"
-	"slices"
 
 	"github.com/apache/arrow/go/v15/arrow/decimal128"
 
+	"orcfan/internal/grow"
 	"orcfan/internal/orc/bloom"
 	"orcfan/internal/orc/lz"
 	"orcfan/internal/orc/meta"
@@ -72,7 +72,7 @@ func (d *decimals) write(v *vector.Column, rows selection) error {
 // appendSmallVarints appends zigzag varints of up to eight bytes, without a branch on their length.
 func appendSmallVarints(dst []byte, values []int64) []byte {
 	at := len(dst)
-	dst = slices.Grow(dst, 8*len(values))
+	dst = grow.Room(dst, 8*len(values))
 	dst = dst[:cap(dst)]
 	for _, v := range values {
 		u := rle.Zigzag(v)

@@ -6,6 +6,7 @@ import (
 	"math/bits"
 	"math/rand/v2"
 
+	"orcfan/internal/grow"
 	"orcfan/internal/orc/chunk"
 )
 
@@ -43,7 +44,8 @@ func (d *dictionary) word(id uint32) []byte { return d.data[d.ends[id]:d.ends[id
 func (d *dictionary) add(ids []uint32, data []byte, offsets []int32, spare *[]uint64) []uint32 {
 	n := len(offsets) - 1
 	d.reserve(n, spare)
-	ids = resize(ids, len(ids)+n)
+	d.ends = grow.Room(d.ends, n)
+	ids = grow.Resize(ids, len(ids)+n)
 	added := ids[len(ids)-n:] // hashes at first
 	hashValues(added, data, offsets)
 	if len(d.data)+8*len(d.slots) > cachedBytes {
@@ -100,7 +102,7 @@ func appendValue(dst, data []byte, start, end int) []byte {
 		*(*[shortValue]byte)(dst[at : at+shortValue]) = value
 		return dst[:at+end-start]
 	}
-	return append(dst, data[start:end]...)
+	return grow.Append(dst, data[start:end])
 }
 
 func hashValues(hashes []uint32, data []byte, offsets []int32) {
@@ -149,12 +151,12 @@ func (d *dictionary) reserve(n int, spare *[]uint64) {
 	if 2*(d.len()+n) <= len(d.slots) {
 		return
 	}
-	*spare = resize(*spare, d.len()+1)
+	*spare = grow.Resize(*spare, d.len()+1)
 	used, count := *spare, uint32(0)
 	for _, slot := range d.slots {
 		used[count], count = slot, count+-uint32(slot)>>31
 	}
-	d.slots = resize(d.slots[:0], 2<<bits.Len(uint(d.len()+n)))
+	d.slots = grow.Resize(d.slots[:0], 2<<bits.Len(uint(d.len()+n)))
 	clear(d.slots)
 	mask := uint64(len(d.slots) - 1)
 	for _, slot := range used[:count] {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/apache/arrow/go/v15/arrow/decimal128"
 
+	"orcfan/internal/grow"
 	"orcfan/internal/orc/bloom"
 	"orcfan/internal/orc/chunk"
 	"orcfan/internal/orc/meta"
@@ -164,7 +165,7 @@ func (e *Encoder) Reset() { e.reset(e.footprint()) }
 func (e *Encoder) reset(f footprint) {
 	e.rows, e.err, e.peak = 0, nil, max(e.peak, f.used)
 	// Each buffer stays as large as any stripe needed it, and together they can outgrow every stripe.
-	if f.reserved > e.peak+e.peak/2+4<<20 {
+	if f.reserved > 2*e.peak+4<<20 {
 		e.chunks = arena{}
 		e.buildColumns()
 		return
@@ -182,9 +183,10 @@ func (e *Encoder) Flush(dst []byte) ([]byte, error) {
 	if e.err != nil || e.rows == 0 {
 		return dst, e.err
 	}
-	defer e.reset(e.footprint())
+	f := e.footprint()
+	defer e.reset(f)
 	start := len(dst)
-	dst = e.appendData(dst)
+	dst = e.appendData(grow.Room(dst, f.used))
 	data := len(dst)
 	dst = e.appendIndex(dst)
 	index := len(dst)

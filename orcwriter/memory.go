@@ -1,7 +1,6 @@
 package orcwriter
 
 import (
-	"slices"
 	"unsafe"
 )
 
@@ -15,11 +14,6 @@ func measure[T any](f *footprint, buffer []T) {
 	size := int(unsafe.Sizeof(*new(T)))
 	f.used += size * len(buffer)
 	f.reserved += size * cap(buffer)
-}
-
-// resize returns buffer with n elements, of which the new ones hold anything.
-func resize[T any](buffer []T, n int) []T {
-	return slices.Grow(buffer, max(0, n-len(buffer)))[:n]
 }
 
 const pageSize = 256 << 10

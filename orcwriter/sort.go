@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"encoding/binary"
 	"slices"
+
+	"orcfan/internal/grow"
 )
 
 // A sort key is the next keyBytes bytes of a word, and below them its id.
@@ -24,7 +26,7 @@ const sortBytesPerWord = 8 + 8 + 4 + 4
 // sort returns the ids in order, and the place of each id in that order.
 func (s *sorter) sort(d *dictionary) (order, ranks []uint32) {
 	n := d.len()
-	s.keys, s.spare, s.order, s.ranks = resize(s.keys, n), resize(s.spare, n), resize(s.order, n), resize(s.ranks, n)
+	s.keys, s.spare, s.order, s.ranks = grow.Resize(s.keys, n), grow.Resize(s.spare, n), grow.Resize(s.order, n), grow.Resize(s.ranks, n)
 	for id := range s.keys {
 		s.keys[id] = uint64(id)
 	}

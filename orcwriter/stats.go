@@ -7,6 +7,7 @@ import (
 
 	"github.com/apache/arrow/go/v15/arrow/decimal128"
 
+	"orcfan/internal/grow"
 	"orcfan/internal/orc/rle"
 )
 
@@ -34,7 +35,7 @@ func (s *stats) reset() { *s = stats{first: s.first[:0], last: s.last[:0]} }
 
 // resetStats returns n empty statistics, reusing those of list.
 func resetStats(list []stats, n int) []stats {
-	list = resize(list, n)
+	list = grow.Resize(list, n)
 	for i := range list {
 		list[i].reset()
 	}

@@ -1,6 +1,7 @@
 package orcwriter
 
 import (
+	"orcfan/internal/grow"
 	"orcfan/internal/orc/chunk"
 	"orcfan/internal/orc/lz"
 	"orcfan/internal/orc/meta"
@@ -40,12 +41,12 @@ func (s *stream) write(data []byte) {
 		if len(s.raw) == 0 {
 			s.store(data[:n])
 		} else {
-			s.raw = append(s.raw, data[:n]...)
+			s.raw = grow.Append(s.raw, data[:n])
 			s.drain()
 		}
 		data = data[n:]
 	}
-	s.raw = append(s.raw, data...)
+	s.raw = grow.Append(s.raw, data)
 }
 
 // drain compresses the full chunks of raw. It must follow each direct addition to raw.

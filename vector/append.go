@@ -1,5 +1,7 @@
 package vector
 
+import "orcfan/internal/grow"
+
 // AppendRange appends rows from up to to of src, which has b's schema.
 func (b *Batch) AppendRange(src *Batch, from, to int) {
 	for i, c := range b.Columns {
@@ -17,7 +19,7 @@ func (c *Column) AppendRange(src *Column, from, to int) {
 	}
 	if HasOffsets(kind) {
 		shift := c.Offsets[first] - src.Offsets[from]
-		c.Offsets = grow(c.Offsets, to-from)
+		c.Offsets = grow.Extend(c.Offsets, to-from)
 		added := c.Offsets[first+1:]
 		for i, offset := range src.Offsets[from+1 : to+1] {
 			added[i] = offset + shift
@@ -28,7 +30,7 @@ func (c *Column) AppendRange(src *Column, from, to int) {
 	if HasBytes(kind) {
 		width = 1
 	}
-	c.Data = append(c.Data, src.Data[from*width:to*width]...)
+	c.Data = grow.Append(c.Data, src.Data[from*width:to*width])
 	for i, child := range c.Children {
 		child.AppendRange(src.Children[i], from, to)
 	}

@@ -8,11 +8,11 @@
 package vector
 
 import (
-	"slices"
 	"unsafe"
 
 	"github.com/apache/arrow/go/v15/arrow/decimal128"
 
+	"orcfan/internal/grow"
 	"orcfan/schema"
 )
 
@@ -91,7 +91,7 @@ func Values[T Fixed](c *Column) []T { return cast[T](c.Data) }
 // Extend adds n slots to a fixed-width column and returns them, not zeroed, to be filled.
 func Extend[T Fixed](c *Column, n int) []T {
 	from := len(c.Data)
-	c.Data = grow(c.Data, n*int(unsafe.Sizeof(*new(T))))
+	c.Data = grow.Extend(c.Data, n*int(unsafe.Sizeof(*new(T))))
 	c.AddRows(n)
 	return cast[T](c.Data[from:])
 }
@@ -99,7 +99,7 @@ func Extend[T Fixed](c *Column, n int) []T {
 // AddRows counts n more rows, none of them null. The caller adds their values.
 func (c *Column) AddRows(n int) {
 	if len(c.Nulls) > 0 {
-		c.Nulls = grow(c.Nulls, n)
+		c.Nulls = grow.Extend(c.Nulls, n)
 		clear(c.Nulls[c.Len:])
 	}
 	c.Len += n
@@ -108,7 +108,7 @@ func (c *Column) AddRows(n int) {
 // NullMask returns Nulls with Len entries, for the caller to mark.
 func (c *Column) NullMask() []bool {
 	if len(c.Nulls) == 0 {
-		c.Nulls = grow(c.Nulls, c.Len)
+		c.Nulls = grow.Extend(c.Nulls, c.Len)
 		clear(c.Nulls)
 	}
 	return c.Nulls
@@ -131,11 +131,11 @@ func (c *Column) AppendBytes(value []byte) {
 func (c *Column) AppendNulls(n int) {
 	kind := c.Type.Kind
 	if HasOffsets(kind) {
-		c.Offsets = grow(c.Offsets, n)
+		c.Offsets = grow.Extend(c.Offsets, n)
 		fill(c.Offsets[c.Len+1:], c.Offsets[c.Len])
 	} else {
 		from := len(c.Data)
-		c.Data = grow(c.Data, n*Width(kind))
+		c.Data = grow.Extend(c.Data, n*Width(kind))
 		clear(c.Data[from:])
 		for _, child := range c.Children {
 			child.AppendNulls(n)
@@ -179,9 +179,6 @@ func cast[T any](b []byte) []T {
 	}
 	return unsafe.Slice((*T)(unsafe.Pointer(&b[0])), len(b)/int(unsafe.Sizeof(*new(T))))
 }
-
-// grow lengthens s by n elements of any value.
-func grow[T any](s []T, n int) []T { return slices.Grow(s, n)[:len(s)+n] }
 
 func fill[T any](s []T, value T) {
 	for i := range s {

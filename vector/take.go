@@ -1,8 +1,9 @@
 package vector
 
 import (
-	"slices"
 	"unsafe"
+
+	"orcfan/internal/grow"
 )
 
 // Take appends the given rows of src, which has b's schema.
@@ -23,7 +24,7 @@ func (c *Column) Take(src *Column, rows []int32) {
 	kind := c.Type.Kind
 	c.Data = appendFixed(c.Data, src.Data, Width(kind), rows)
 	if HasOffsets(kind) {
-		c.Offsets = grow(c.Offsets, len(rows))
+		c.Offsets = grow.Extend(c.Offsets, len(rows))
 		start := c.Offsets[first]
 		end, longest := start, int32(0)
 		for i, row := range rows {
@@ -55,7 +56,7 @@ func (c *Column) appendElements(dst, rows []int32) []int32 {
 // appendFixed appends the given rows of data, whose values are width bytes each.
 func appendFixed(dst, data []byte, width int, rows []int32) []byte {
 	from := len(dst)
-	dst = grow(dst, width*len(rows))
+	dst = grow.Extend(dst, width*len(rows))
 	switch out := dst[from:]; width {
 	case 1:
 		gather(out, data, rows)
@@ -84,7 +85,7 @@ const widestMove = 64
 // appendRanges appends the bytes of the given rows, whose lengths add up to total.
 func appendRanges(dst []byte, src *Column, rows []int32, total int, longest int32) []byte {
 	from := len(dst)
-	dst = slices.Grow(dst, total+widestMove)
+	dst = grow.Room(dst, total+widestMove)
 	switch out := dst[from : from+total+widestMove]; {
 	case longest <= 16:
 		moveRanges[[16]byte](out, src, rows)

@@ -5,6 +5,7 @@ import (
 	"math"
 	"unsafe"
 
+	"orcfan/internal/grow"
 	"orcfan/schema"
 )
 
@@ -44,8 +45,8 @@ func (p *Packer) appendColumn(dst []byte, c *Column, rows []int32, depth int) []
 	marker := len(dst)
 	dst = append(dst, noNull)
 	if len(c.Nulls) > 0 {
-		dst = grow(dst, len(rows))
-		p.scratch[depth] = grow(p.scratch[depth][:0], len(rows))
+		dst = grow.Extend(dst, len(rows))
+		p.scratch[depth] = grow.Extend(p.scratch[depth][:0], len(rows))
 		switch present := splitNulls(dst[marker+1:], p.scratch[depth], c.Nulls, rows); len(present) {
 		case len(rows):
 			dst = dst[:marker+1]
@@ -91,10 +92,10 @@ func splitNulls(marks []byte, present []int32, nulls []bool, rows []int32) []int
 // appendLengths appends the rows' lengths, as bytes if they all fit.
 func appendLengths(dst []byte, offsets, rows []int32) (_ []byte, total int, longest int32) {
 	from := len(dst) + 1
-	dst = grow(append(dst, 1), len(rows))
+	dst = grow.Extend(append(dst, 1), len(rows))
 	total, longest = lengths(dst[from:], offsets, rows)
 	if longest > math.MaxUint8 {
-		dst = grow(append(dst[:from-1], 4), 4*len(rows))
+		dst = grow.Extend(append(dst[:from-1], 4), 4*len(rows))
 		lengths(cast[int32](dst[from:]), offsets, rows)
 	}
 	return dst, total, longest
@@ -139,7 +140,7 @@ func (c *Column) unpack(src []byte, n int) []byte {
 		src = src[n:]
 	}
 	if HasOffsets(kind) {
-		c.Offsets = grow(c.Offsets, n)
+		c.Offsets = grow.Extend(c.Offsets, n)
 		if src[0] == 1 {
 			src = unpackOffsets[uint8](c.Offsets[first:], src[1:], gaps)
 		} else {
@@ -147,7 +148,7 @@ func (c *Column) unpack(src []byte, n int) []byte {
 		}
 		n = int(c.Offsets[c.Len] - c.Offsets[first])
 		if HasBytes(kind) {
-			c.Data = append(c.Data, src[:n]...)
+			c.Data = grow.Append(c.Data, src[:n])
 			return src[n:]
 		}
 	}
@@ -182,10 +183,10 @@ func unpackOffsets[T uint8 | int32](offsets []int32, src, gaps []byte) []byte {
 func (c *Column) unpackFixed(src []byte, kind schema.Kind, n int, gaps []byte) []byte {
 	width, from := Width(kind), len(c.Data)
 	if gaps == nil {
-		c.Data = append(c.Data, src[:n*width]...)
+		c.Data = grow.Append(c.Data, src[:n*width])
 		return src[n*width:]
 	}
-	c.Data = grow(c.Data, n*width)
+	c.Data = grow.Extend(c.Data, n*width)
 	out, gaps := c.Data[from:], untilLastValue(gaps)
 	clear(out[len(gaps)*width:])
 	var used int

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"container/heap"
 	"encoding/binary"
-	"slices"
 
+	"orcfan/internal/grow"
 	"orcfan/internal/spill"
 )
 
@@ -69,7 +69,7 @@ type cursor struct {
 func (c *cursor) advance(buffer *[]byte) (data []byte, more bool, err error) {
 	read := func(from, to int) error {
 		to = int(min(int64(to), c.end-c.at))
-		*buffer = slices.Grow((*buffer)[:from], to-from)[:to]
+		*buffer = grow.Room((*buffer)[:from], to-from)[:to]
 		_, err := c.log.ReadAt((*buffer)[from:], c.at+int64(from))
 		return err
 	}

@@ -5,6 +5,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"orcfan/internal/grow"
 	"orcfan/vector"
 )
 
@@ -37,8 +38,8 @@ type radix struct {
 // sort returns the rows of b in order, valid until the next call.
 func (r *radix) sort(b *vector.Batch, o order) []entry {
 	r.batch = b
-	r.entries = slices.Grow(r.entries[:0], b.Len)[:b.Len]
-	r.scratch = slices.Grow(r.scratch[:0], b.Len)[:b.Len]
+	r.entries = grow.Resize(r.entries[:0], b.Len)
+	r.scratch = grow.Resize(r.scratch[:0], b.Len)
 	for row := range r.entries {
 		r.entries[row] = entry(row)
 	}

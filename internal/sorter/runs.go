@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sort"
 
+	"orcfan/internal/grow"
 	"orcfan/internal/spill"
 	"orcfan/vector"
 )
@@ -61,7 +62,7 @@ type cursor struct {
 
 func (f *runFile) readBlock(c *cursor) error {
 	size := c.unread.blocks[0]
-	f.buffer = slices.Grow(f.buffer[:0], size)[:size]
+	f.buffer = grow.Resize(f.buffer[:0], size)
 	if _, err := f.file.ReadAt(f.buffer, c.unread.offset); err != nil {
 		return spill.Explain(err)
 	}

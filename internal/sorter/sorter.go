@@ -8,6 +8,7 @@ package sorter
 import (
 	"slices"
 
+	"orcfan/internal/grow"
 	"orcfan/schema"
 	"orcfan/vector"
 )
@@ -124,7 +125,7 @@ func (s *Sorter) spill() error {
 
 // eachBlock sorts the held rows, and passes their numbers on a block at a time.
 func (s *Sorter) eachBlock(use func(rows []int32) error) error {
-	s.sizes = slices.Grow(s.sizes[:0], s.held.Len)[:s.held.Len]
+	s.sizes = grow.Resize(s.sizes[:0], s.held.Len)
 	clear(s.sizes)
 	fixed := 0
 	for _, c := range s.held.Columns {

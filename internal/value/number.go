@@ -2,8 +2,9 @@ package value
 
 import (
 	"math/bits"
-	"slices"
 	"unsafe"
+
+	"orcfan/internal/grow"
 )
 
 // A number has at most so many digits before its point and after it, and all
@@ -26,7 +27,7 @@ type number struct {
 
 // readNumbers reads the cells that are spelled -123.45. The result is valid until the next call.
 func (c *Converter) readNumbers(text unsafe.Pointer, cells []Cell) []number {
-	c.numbers = slices.Grow(c.numbers[:0], len(cells))
+	c.numbers = grow.Room(c.numbers[:0], len(cells))
 	numbers := c.numbers[:len(cells)]
 	fillNumbers(numbers, text, cells)
 	if c.Guessed {

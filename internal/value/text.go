@@ -3,10 +3,10 @@ package value
 import (
 	"bytes"
 	"encoding/base64"
-	"slices"
 	"unicode/utf8"
 	"unsafe"
 
+	"orcfan/internal/grow"
 	"orcfan/schema"
 	"orcfan/vector"
 )
@@ -51,7 +51,7 @@ func appendText(column *vector.Column, text []byte, cells []Cell, rows int) {
 		size += int(cell.End - cell.Start)
 	}
 	at := len(column.Data)
-	column.Data = slices.Grow(column.Data, size-at+Padding)[:size]
+	column.Data = grow.Room(column.Data, size-at+Padding)[:size]
 	ends := AddRanges(column, cells, rows)
 	from, to := unsafe.Pointer(unsafe.SliceData(text)), unsafe.Pointer(unsafe.SliceData(column.Data))
 	for _, cell := range cells {
@@ -100,7 +100,7 @@ func (r *Rules) appendBinary(column *vector.Column, text []byte, cells []Cell, r
 // null. The caller sets the end offset of each cell's row in the slice
 // returned, and then calls CloseRanges.
 func AddRanges(column *vector.Column, cells []Cell, rows int) []int32 {
-	column.Offsets = slices.Grow(column.Offsets, rows)[:column.Len+1+rows]
+	column.Offsets = grow.Room(column.Offsets, rows)[:column.Len+1+rows]
 	ends := column.Offsets[column.Len+1:]
 	column.AddRows(rows)
 	if len(cells) < rows {

@@ -8,13 +8,13 @@ package value
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 	"unsafe"
 
 	"github.com/apache/arrow/go/v15/arrow/decimal128"
 
+	"orcfan/internal/grow"
 	"orcfan/schema"
 	"orcfan/vector"
 )
@@ -121,7 +121,7 @@ func (c *Converter) Append(column *vector.Column, text []byte, cells []Cell, row
 		}
 		return nil
 	}
-	c.rest = slices.Grow(c.rest[:0], len(cells))
+	c.rest = grow.Room(c.rest[:0], len(cells))
 	t := column.Type
 	switch t.Kind {
 	case schema.Boolean:

@@ -7,6 +7,7 @@ import (
 	"github.com/klauspost/compress/s2"
 	"github.com/pierrec/lz4/v4"
 
+	"orcfan/internal/grow"
 	"orcfan/internal/orc/lz"
 	"orcfan/internal/orc/meta"
 )
@@ -61,13 +62,13 @@ func (c *Compressor) AppendContent(dst, src []byte, content lz.Content) []byte {
 func (c *Compressor) compress(dst, block []byte, content lz.Content) []byte {
 	switch c.codec {
 	case meta.Snappy:
-		dst = slices.Grow(dst, s2.MaxEncodedLen(len(block)))
+		dst = grow.Room(dst, s2.MaxEncodedLen(len(block)))
 		return dst[:len(dst)+len(s2.EncodeSnappy(dst[len(dst):cap(dst)], block))]
 	case meta.LZ4:
 		if c.lz4 == nil {
 			c.lz4 = new(lz4.Compressor)
 		}
-		dst = slices.Grow(dst, lz4.CompressBlockBound(len(block)))
+		dst = grow.Room(dst, lz4.CompressBlockBound(len(block)))
 		n, _ := c.lz4.CompressBlock(block, dst[len(dst):cap(dst)]) // it fails only for want of room
 		return dst[:len(dst)+n]
 	}

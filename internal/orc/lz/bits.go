@@ -2,7 +2,8 @@ package lz
 
 import (
 	"encoding/binary"
-	"slices"
+
+	"orcfan/internal/grow"
 )
 
 // A bitWriter adds bits to a buffer, low bit first. It stores a whole word at
@@ -19,7 +20,7 @@ func (w *bitWriter) start(dst []byte) { *w = bitWriter{out: dst[:cap(dst)], at: 
 // reserve makes room for so many bits, a block's type, and the overhang of the last store.
 func (w *bitWriter) reserve(bits int) {
 	if need := w.at + bits/8 + 16; need > len(w.out) {
-		w.out = slices.Grow(w.out[:w.at], need-w.at)
+		w.out = grow.Room(w.out[:w.at], need-w.at)
 		w.out = w.out[:cap(w.out)]
 	}
 }

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"encoding/binary"
 	"slices"
+
+	"orcfan/internal/grow"
 )
 
 // The types of block.
@@ -93,7 +95,7 @@ func (w *deflateWriter) writeBytes(src []byte, counts *byteCounts, last bool) {
 }
 
 func (w *deflateWriter) writeMatches(src []byte, matches []match, last bool) {
-	w.tokens = tokenize(slices.Grow(w.tokens[:0], len(src)+tokenOverhang), src, matches)
+	w.tokens = tokenize(grow.Room(w.tokens[:0], len(src)+tokenOverhang), src, matches)
 	if len(src) < tinySize {
 		w.writeTiny(src, last)
 		return

@@ -2,7 +2,8 @@ package lz
 
 import (
 	"math/bits"
-	"slices"
+
+	"orcfan/internal/grow"
 )
 
 // maxCodeBits is one less than DEFLATE allows, so that four codes fit in a word.
@@ -46,7 +47,7 @@ func (h *huffman) listed() []uint8 { return h.lengths[:h.used[len(h.used)-1]+1] 
 
 // build finds the length of each symbol's code, and returns the bits that all the counted symbols take.
 func (h *huffman) build(counts []uint32, limit int) int {
-	used, n := slices.Grow(h.used[:0], len(counts))[:len(counts)], uint32(0)
+	used, n := grow.Resize(h.used[:0], len(counts)), uint32(0)
 	for symbol, count := range counts {
 		used[n], n = uint16(symbol), n+-count>>31
 	}

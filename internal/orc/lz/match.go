@@ -3,7 +3,8 @@ package lz
 import (
 	"encoding/binary"
 	"math/bits"
-	"slices"
+
+	"orcfan/internal/grow"
 )
 
 const (
@@ -57,7 +58,7 @@ func (m *matcher) startBlock(start, shortest int) {
 
 // search adds the matches that start before end. It returns end, or the end of a match that crosses it.
 func (m *matcher) search(src []byte, end int) int {
-	m.matches = slices.Grow(m.matches, max(end-m.at, 0)/minMatch+2)
+	m.matches = grow.Room(m.matches, max(end-m.at, 0)/minMatch+2)
 	if m.content == Doubles {
 		m.at = (m.at + 7) &^ 7
 		findDoubles(m, src, min(end, len(src)-7))

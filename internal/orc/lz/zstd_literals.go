@@ -3,6 +3,8 @@ package lz
 import (
 	"encoding/binary"
 	"slices"
+
+	"orcfan/internal/grow"
 )
 
 const (
@@ -81,7 +83,7 @@ func (w *literalWriter) appendCoded(dst, literals []byte, counts *byteCounts) []
 
 // reverse returns src from its last byte to its first, in room.
 func reverse(room, src []byte) []byte {
-	room = slices.Grow(room[:0], len(src))[:len(src)]
+	room = grow.Resize(room[:0], len(src))
 	rest := room
 	for ; len(src) >= 8 && len(rest) >= 8; src, rest = src[:len(src)-8], rest[8:] {
 		binary.BigEndian.PutUint64(rest, binary.LittleEndian.Uint64(src[len(src)-8:]))

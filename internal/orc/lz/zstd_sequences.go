@@ -3,6 +3,8 @@ package lz
 import (
 	"encoding/binary"
 	"slices"
+
+	"orcfan/internal/grow"
 )
 
 // A sequence is some literals and the match after them, as three codes and their extra bits.
@@ -79,7 +81,7 @@ type sequenceWriter struct {
 const literalStep = 32
 
 func (w *sequenceWriter) split(src []byte, matches []match) {
-	w.literals, w.sequences = slices.Grow(w.literals[:0], len(src)+literalStep), slices.Grow(w.sequences[:0], len(matches))
+	w.literals, w.sequences = grow.Room(w.literals[:0], len(src)+literalStep), grow.Room(w.sequences[:0], len(matches))
 	w.counts, w.done, w.previous = [3][64]uint32{}, 0, 0
 	addSequences(w, src, matches)
 	w.literals = append(w.literals, src[w.done:]...)

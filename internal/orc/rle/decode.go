@@ -4,8 +4,9 @@ import (
 	"encoding/binary"
 	"errors"
 	"io"
-	"slices"
 	"unsafe"
+
+	"orcfan/internal/grow"
 )
 
 // Source is a stream of bytes to decode.
@@ -81,7 +82,7 @@ func (d *Decoder[T]) decode(n int) error {
 
 // extend lengthens dst by n values and returns them too.
 func extend[T any](dst []T, n int) (all, added []T) {
-	all = slices.Grow(dst, n)[:len(dst)+n]
+	all = grow.Extend(dst, n)
 	return all, all[len(dst):]
 }
 

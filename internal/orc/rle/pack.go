@@ -2,13 +2,14 @@ package rle
 
 import (
 	"encoding/binary"
-	"slices"
+
+	"orcfan/internal/grow"
 )
 
 // appendPacked appends values of width bits each, high bit first, padded to a whole byte.
 func appendPacked(dst []byte, values []uint64, width int) []byte {
 	end := len(dst) + (len(values)*width+7)/8
-	dst = slices.Grow(dst, end-len(dst)+8) // every store is a whole word
+	dst = grow.Room(dst, end-len(dst)+8) // every store is a whole word
 	out := dst[len(dst) : end+8]
 	w := uint(width) & 63
 
