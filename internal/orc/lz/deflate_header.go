@@ -1,8 +1,8 @@
 package lz
 
-// The symbols that describe code lengths are the lengths 0 to 15, and these three repeats.
+// The symbols that describe code lengths are the lengths 0 to 15, and repeats. That of a length
+// other than 0 saves too little to be worth the search.
 const (
-	repeatLast  = 16 // 3 to 6 times
 	repeatZero  = 17 // 3 to 10 times
 	repeatZeros = 18 // 11 to 138 times
 
@@ -12,7 +12,7 @@ const (
 
 var (
 	headerOrder     = [headerCodes]uint8{16, 17, 18, 0, 8, 7, 9, 6, 10, 5, 11, 4, 12, 3, 13, 2, 14, 1, 15}
-	headerExtraBits = [headerCodes]uint8{repeatLast: 2, repeatZero: 3, repeatZeros: 7}
+	headerExtraBits = [headerCodes]uint8{repeatZero: 3, repeatZeros: 7}
 )
 
 // A header describes the codes of a dynamic block.
@@ -30,29 +30,19 @@ func (h *header) plan(literals, distances *huffman) int {
 
 	items := h.items[:0]
 	for i := 0; i < len(all); {
-		length := all[i]
-		if i+3 >= len(all) || (all[i+1]^length)|(all[i+2]^length)|(all[i+3]^length)&-min(length, 1) != 0 {
-			items, i = append(items, token(length)), i+1
+		if i+2 >= len(all) || all[i]|all[i+1]|all[i+2] != 0 {
+			items, i = append(items, token(all[i])), i+1
 			continue
 		}
 		n := 3
-		for i+n < len(all) && all[i+n] == length && n < 138 {
+		for i+n < len(all) && all[i+n] == 0 && n < 138 {
 			n++
 		}
-		switch {
-		case length != 0:
-			items = append(items, token(length))
-			left := n - 1
-			for ; left >= 3; left -= min(left, 6) {
-				items = append(items, repeatLast|token(min(left, 6)-3)<<16)
-			}
-			n -= left
-		case n <= 10:
+		if i += n; n <= 10 {
 			items = append(items, repeatZero|token(n-3)<<16)
-		default:
+		} else {
 			items = append(items, repeatZeros|token(n-11)<<16)
 		}
-		i += n
 	}
 	h.items = items
 
@@ -61,7 +51,7 @@ func (h *header) plan(literals, distances *huffman) int {
 		counts[uint16(item)]++
 	}
 	size := h.code.build(counts[:], maxHeaderBits)
-	for symbol := repeatLast; symbol < headerCodes; symbol++ {
+	for symbol := repeatZero; symbol < headerCodes; symbol++ {
 		size += int(counts[symbol]) * int(headerExtraBits[symbol])
 	}
 	for h.ordered = headerCodes; h.ordered > 4 && h.code.lengths[headerOrder[h.ordered-1]] == 0; {
@@ -77,7 +67,7 @@ func (h *header) writeTo(w *bitWriter, codes *codeTable) {
 		w.write(uint32(h.code.lengths[symbol]), 3)
 	}
 	h.code.assignCodes(codes[:])
-	for symbol := repeatLast; symbol < headerCodes; symbol++ {
+	for symbol := repeatZero; symbol < headerCodes; symbol++ {
 		codes[symbol].total += headerExtraBits[symbol]
 	}
 	encodeTokens(w, h.items, codes)

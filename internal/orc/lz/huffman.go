@@ -1,7 +1,9 @@
 package lz
 
 import (
+	"math"
 	"math/bits"
+	"slices"
 
 	"orcfan/internal/grow"
 )
@@ -28,7 +30,7 @@ type huffman struct {
 	// Scratch space.
 	leaves  [1 << symbolBits]uint32 // a count, and below it the symbol
 	weights [1 << symbolBits]uint32 // of the inner nodes, in the order they are made
-	parents [1 << symbolBits]uint16 // of the inner nodes
+	taken   [1 << symbolBits]uint16 // how many inner nodes had a parent when each was made
 }
 
 const symbolBits = 9
@@ -71,73 +73,103 @@ func (h *huffman) build(counts []uint32, limit int) int {
 
 // sortLeaves lists the used symbols, the rarest first.
 func (h *huffman) sortLeaves(counts []uint32) []uint32 {
-	n, union := len(h.used), uint32(0)
+	leaves, spare := h.leaves[:len(h.used)], h.weights[:len(h.used)]
+	common := 0
 	for i, symbol := range h.used {
-		h.leaves[i] = counts[symbol]<<symbolBits | uint32(symbol)
-		union |= counts[symbol]
+		leaves[i] = counts[symbol]<<symbolBits | uint32(symbol)
+		common += int((topDigit - 1 - counts[symbol]) >> 31)
 	}
-	if n <= 20 {
-		// A leaf's place is the count of lesser ones, which takes no branch to find.
-		for _, leaf := range h.leaves[:n] {
-			place := uint32(0)
-			for _, other := range h.leaves[:n] {
-				place += (other - leaf) >> 31
-			}
-			h.weights[place] = leaf
-		}
-		return h.leaves[:copy(h.leaves[:], h.weights[:n])]
+	if len(leaves) <= fewLeaves {
+		sortByRank(leaves, spare)
+		return leaves
 	}
-	const digitBits = 6
-	from, to := h.leaves[:n], h.weights[:n]
-	for shift := uint(symbolBits); union != 0; shift, union = shift+digitBits, union>>digitBits {
-		var places [1 << digitBits]uint16
-		for _, leaf := range from {
-			places[leaf>>(shift&31)%(1<<digitBits)]++
-		}
-		sum := uint16(0)
-		for digit, count := range &places {
-			places[digit], sum = sum, sum+count
-		}
-		for _, leaf := range from {
-			place := &places[leaf>>(shift&31)%(1<<digitBits)]
-			to[*place] = leaf
-			*place++
-		}
-		from, to = to, from
+	// In a small block, one pass settles all but the few common symbols.
+	if common <= fewLeaves {
+		sortByDigit(leaves, spare, symbolBits, math.MaxUint32)
+		sortByRank(leaves[len(leaves)-common:], spare)
+		return leaves
 	}
-	return h.leaves[:copy(h.leaves[:], from)]
+	for shift, most := uint(symbolBits), slices.Max(leaves); most>>shift != 0; shift += digitBits {
+		sortByDigit(leaves, spare, shift, topDigit)
+	}
+	return leaves
+}
+
+const (
+	fewLeaves = 20
+	digitBits = 6
+	topDigit  = 1<<digitBits - 1
+)
+
+// sortByRank takes no branch: a leaf's place is the count of lesser ones.
+func sortByRank(leaves, spare []uint32) {
+	for _, leaf := range leaves {
+		place := uint32(0)
+		for _, other := range leaves {
+			place += (other - leaf) >> 31
+		}
+		spare[place] = leaf
+	}
+	copy(leaves, spare)
+}
+
+// sortByDigit is a stable sort by the masked bits from shift up, of which all past topDigit count as that.
+func sortByDigit(leaves, spare []uint32, shift uint, mask uint32) {
+	var places [topDigit + 1]uint16
+	var digits [1 << symbolBits]uint8
+	for i, leaf := range leaves {
+		over := int32(leaf>>(shift&31)&mask) - topDigit
+		digit := uint8(topDigit + over&(over>>31))
+		digits[i%len(digits)] = digit
+		places[digit&topDigit]++
+	}
+	sum := uint16(0)
+	for digit, count := range &places {
+		places[digit], sum = sum, sum+count
+	}
+	for i, leaf := range leaves {
+		place := &places[digits[i%len(digits)]&topDigit]
+		spare[*place] = leaf
+		*place++
+	}
+	copy(leaves, spare)
 }
 
 // countLengths builds the tree of n sorted leaves, and counts the codes of each length.
 func (h *huffman) countLengths(n, limit int) {
-	// Leaves and inner nodes both come in order of weight, so the lightest heads one of the two.
+	// Leaves and inner nodes both come in order of weight, so the two lightest are among the first two of each.
 	const never = 1<<(32-symbolBits) - 1
-	h.leaves[n] = never << symbolBits
-	var leaf, inner uint
+	h.leaves[n], h.leaves[n+1], h.weights[0] = never<<symbolBits, never<<symbolBits, never
+	var leaf, inner uint32
 	for node := range uint(n - 1) {
-		h.weights[node%512] = never
-		var weight uint32
-		for range 2 {
-			a, b := h.leaves[leaf%512]>>symbolBits, h.weights[inner%512]
-			h.parents[inner%512] = uint16(node) // set again unless it is taken now
-			takeInner := uint((b - a) >> 31)
-			weight, inner, leaf = weight+min(a, b), inner+takeInner, leaf+1-takeInner
-		}
-		h.weights[node%512] = weight
+		h.weights[(node+1)%512], h.taken[node%512] = never, uint16(inner)
+		a, b := h.leaves[leaf%512]>>symbolBits, h.leaves[(leaf+1)%512]>>symbolBits
+		x, y := h.weights[inner%512], h.weights[(inner+1)%512]
+		// The lightest two are the lesser of a and y, and the lesser of b and x.
+		first, second := int32(y-a), int32(x-b)
+		h.weights[node%512] = a + b + uint32(first&(first>>31)+second&(second>>31))
+		inners := uint32(first)>>31 + uint32(second)>>31
+		leaf, inner = leaf+2-inners, inner+inners
 	}
 
 	// Going down from the root, each inner node turns one code into two longer ones.
 	// One that lies too deep splits the longest code that still has room instead.
-	depths, perLength := &h.weights, &h.perLength
-	depths[n-2], *perLength = 0, [16]int{1: 2}
-	for node := n - 3; node >= 0; node-- {
-		depths[node] = depths[h.parents[node]] + 1
-		length := min(int(depths[node]), limit-1)
-		for perLength[length] == 0 {
-			length--
+	perLength := &h.perLength
+	*perLength = [16]int{1: 2}
+	for depth, end := 1, n-2; end > 0; depth++ {
+		level := end - int(h.taken[end])
+		if end -= level; depth < limit {
+			perLength[depth], perLength[depth+1] = perLength[depth]-level, 2*level
+			continue
 		}
-		perLength[length]--
-		perLength[length+1] += 2
+		for range level {
+			length := limit - 1
+			for perLength[length] == 0 {
+				length--
+			}
+			perLength[length]--
+			perLength[length+1] += 2
+		}
 	}
 }
 
