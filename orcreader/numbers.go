@@ -1,6 +1,8 @@
 package orcreader
 
 import (
+	"math/bits"
+
 	"orcfan/internal/orc/chunk"
 	"orcfan/internal/orc/meta"
 	"orcfan/internal/orc/rle"
@@ -94,13 +96,11 @@ func narrow[T int16 | int32 | int64](out []T, values []int64, nulls []bool) {
 		}
 		return
 	}
-	next := uint(0)
-	for row, null := range nulls[:len(out)] {
-		if next >= uint(len(values)) {
-			return
+	next := 0
+	for at := 0; at < len(nulls); at += 64 {
+		for present := vector.Unset(nulls[at:]); present != 0; present &= present - 1 {
+			out[at+bits.TrailingZeros64(present)], next = T(values[next]), next+1
 		}
-		out[row] = T(values[next])
-		next += uint(1 - one(null))
 	}
 }
 

@@ -2,6 +2,7 @@ package orcreader
 
 import (
 	"bytes"
+	"math/bits"
 	"slices"
 	"unsafe"
 
@@ -31,12 +32,18 @@ func slotsOf[T vector.Fixed](c *vector.Column) []T {
 // makeRoom prepares for n bytes that a file promises, as far as a promise can be trusted.
 func makeRoom(b []byte, n int) []byte { return slices.Grow(b, min(n, DefaultBatchBytes)) }
 
-// spread moves the first count values of slots to the rows that are not null.
-// The others get any value: nulls fall at random, so a branch on them would be guessed wrong.
+// spread moves the first count values of slots to the rows that are not null. The others get any value.
 func spread[T vector.Fixed](slots []T, nulls []bool, count int) {
-	for row, last := len(nulls)-1, count-1; row > last && last >= 0; row-- {
-		slots[row] = slots[last]
-		last += one(nulls[row]) - 1
+	if len(nulls) == 0 {
+		return
+	}
+	// From the end, no value is overwritten before it has moved.
+	next := len(nulls) - count
+	copy(slots[next:], slots[:count])
+	for at := 0; at < len(nulls); at += 64 {
+		for present := vector.Unset(nulls[at:]); present != 0; present &= present - 1 {
+			slots[at+bits.TrailingZeros64(present)], next = slots[next], next+1
+		}
 	}
 }
 

@@ -1,9 +1,10 @@
 package orcwriter
 
 import (
-	"encoding/binary"
 	"math/bits"
 	"unsafe"
+
+	"orcfan/vector"
 )
 
 // pieceRows is the most rows that a column takes at a time. Scratch space for
@@ -33,23 +34,14 @@ func (s selection) row(i int) int {
 
 // without returns the rows that are not marked. It lists them in room, unless that is all of them.
 func (s selection) without(marks []bool, room *[pieceRows]int32) selection {
-	const eightMarks = 0x0101010101010101
-	flags := bytesOf(marks)
-	n, at := uint(0), int32(0)
+	n, first := uint(0), 0
 	if s.rows == nil {
-		at = int32(s.from)
+		first = s.from
 	}
-	for ; len(flags) >= 64; flags, at = flags[64:], at+64 {
-		var kept uint64
-		for i, block := 0, (*[64]byte)(flags); i < 64; i += 8 {
-			kept = kept>>8 | (binary.LittleEndian.Uint64(block[i:])^eightMarks)*0x0102040810204080&(0xff<<56)
+	for at := 0; at < len(marks); at += 64 {
+		for kept := vector.Unset(marks[at:]); kept != 0; kept &= kept - 1 {
+			room[n%pieceRows], n = int32(first+at+bits.TrailingZeros64(kept)), n+1
 		}
-		for ; kept != 0; kept &= kept - 1 {
-			room[n%pieceRows], n = at+int32(bits.TrailingZeros64(kept)), n+1
-		}
-	}
-	for i, flag := range flags {
-		room[n%pieceRows], n = at+int32(i), n+uint(flag^1)
 	}
 	rows := room[:n]
 	if s.rows != nil {

@@ -5,13 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"math/bits"
 	"slices"
 	"time"
-	"unsafe"
 
 	"github.com/apache/arrow/go/v15/arrow"
 	"github.com/apache/arrow/go/v15/arrow/array"
-	"github.com/apache/arrow/go/v15/arrow/bitutil"
 	"github.com/apache/arrow/go/v15/arrow/memory"
 
 	"orcfan/schema"
@@ -49,8 +48,8 @@ func (c *Column) arrowData(dataType arrow.DataType) (arrow.ArrayData, error) {
 	var err error
 	switch t := dataType.(type) {
 	case *arrow.BooleanType:
-		bits, _ := packBits(Values[bool](c), true)
-		buffers = append(buffers, bits)
+		packed, _ := packBits(Values[bool](c), true)
+		buffers = append(buffers, packed)
 	case *arrow.TimestampType:
 		var ticks []int64
 		ticks, err = c.ticks(t.Unit)
@@ -152,23 +151,15 @@ func timeOfTicks(ticks, perSecond int64) Time {
 
 // packBits sets a bit for each flag that equals want, and counts them.
 func packBits(flags []bool, want bool) (*memory.Buffer, int) {
-	bits := make([]byte, (len(flags)+7)/8)
-	var flip byte
-	if !want {
-		flip = 0xff
+	packed, count := make([]byte, 0, (len(flags)+63)/64*8), 0
+	for some := range slices.Chunk(flags, 64) {
+		word := Unset(some)
+		if want {
+			word ^= math.MaxUint64 >> (64 - len(some))
+		}
+		packed, count = binary.LittleEndian.AppendUint64(packed, word), count+bits.OnesCount64(word)
 	}
-	// The product gathers the lowest bit of eight bytes in its highest byte.
-	pack := func(eight []byte) byte { return byte(binary.LittleEndian.Uint64(eight)*0x0102040810204080>>56) ^ flip }
-	raw := unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(flags))), len(flags))
-	for i := range len(raw) / 8 {
-		bits[i] = pack(raw[8*i:])
-	}
-	if rest := len(raw) % 8; rest > 0 {
-		var last [8]byte
-		copy(last[:], raw[len(raw)-rest:])
-		bits[len(bits)-1] = pack(last[:]) & (1<<rest - 1)
-	}
-	return share(bits), bitutil.CountSetBits(bits, 0, len(flags))
+	return share(packed[:(len(flags)+7)/8]), count
 }
 
 func share[T byte | int8 | int32 | int64](values []T) *memory.Buffer {

@@ -93,20 +93,30 @@ type ByteDecoder struct{ Decoder[byte] }
 func (d *ByteDecoder) Reset(source Source) { d.reset(source, decodeByteRun) }
 
 func decodeByteRun(dst, src []byte) ([]byte, int) {
-	if len(src) < 2 {
-		return dst, 0
+	values, times, size := readByteRun(src)
+	if times <= 1 {
+		return append(dst, values...), size
 	}
-	if literals := -int(int8(src[0])); literals > 0 {
-		if len(src) <= literals {
-			return dst, 0
-		}
-		return append(dst, src[1:1+literals]...), 1 + literals
-	}
-	dst, out := extend(dst, int(src[0])+minRepeat)
+	dst, out := extend(dst, times)
 	for i := range out {
-		out[i] = src[1]
+		out[i] = values[0]
 	}
-	return dst, 2
+	return dst, size
+}
+
+// readByteRun returns some bytes that stand once, or one that stands more times.
+func readByteRun(src []byte) (values []byte, times, size int) {
+	if len(src) < 2 {
+		return nil, 0, 0
+	}
+	literals := -int(int8(src[0]))
+	switch {
+	case literals <= 0:
+		return src[1:2], int(src[0]) + minRepeat, 2
+	case literals < len(src):
+		return src[1 : 1+literals], 1, 1 + literals
+	}
+	return nil, 0, 0
 }
 
 // BitDecoder reads what Bits writes.
@@ -122,13 +132,25 @@ func (d *BitDecoder) Reset(source Source, negate bool) {
 }
 
 func decodeBitRun(dst []bool, src []byte, flip byte) ([]bool, int) {
-	var scratch [maxByteRepeat]byte
-	packed, size := decodeByteRun(scratch[:0], src)
-	dst, added := extend(dst, 8*len(packed))
+	packed, times, size := readByteRun(src)
+	dst, added := extend(dst, 8*len(packed)*times)
 	out := unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(added))), len(added))
+	if times > 1 {
+		for word := eightFlags[packed[0]^flip]; len(out) >= 8; out = out[8:] {
+			binary.LittleEndian.PutUint64(out, word)
+		}
+		return dst, size
+	}
 	for i, b := range packed {
-		// The product has a copy of b every 9 bits, so each byte's top bit is another of b's.
-		binary.LittleEndian.PutUint64(out[8*i:], uint64(b^flip)*0x8040201008040201>>7&everyByte)
+		binary.LittleEndian.PutUint64(out[8*i:8*i+8], eightFlags[b^flip])
 	}
 	return dst, size
 }
+
+// eightFlags has a byte for each bit of a byte, the highest first.
+var eightFlags = func() (flags [256]uint64) {
+	for b := range flags {
+		flags[b] = uint64(b) * 0x8040201008040201 >> 7 & everyByte
+	}
+	return flags
+}()
