@@ -8,7 +8,7 @@ const (
 	laneBytes0, laneBytes1, laneBytes2, laneBytes3 = 8, 6, 5, 3
 
 	laneBits = 2
-	// minDoubleMatch is the shortest match in doubles that is worth its bits.
+	// minDoubleMatch is the shortest match in doubles that is worth its bits. A near one may be a byte less, so it exceeds minMatch.
 	minDoubleMatch = 4
 )
 
