@@ -112,7 +112,7 @@ func rescale(v decimal128.Num, scale int64, t *schema.Type) (decimal128.Num, err
 	case v.Sign() == 0:
 		return v, nil
 	case up > 0 && up < most && v.FitsInPrecision(int32(most-up)):
-		return v.Mul(decimal128.GetScaleMultiplier(int(up))), nil
+		return vector.ScaleUp(v, int(up)), nil
 	case up < 0 && up >= -most:
 		return v.ReduceScaleBy(int32(-up), true), nil
 	}

@@ -9,6 +9,13 @@ import (
 	"github.com/apache/arrow/go/v15/arrow/decimal128"
 )
 
+// ScaleUp returns v times 10^n, which must fit. Arrow's own product allocates.
+func ScaleUp(v decimal128.Num, n int) decimal128.Num {
+	by := decimal128.GetScaleMultiplier(n)
+	high, low := bits.Mul64(v.LowBits(), by.LowBits())
+	return decimal128.New(int64(high)+v.HighBits()*int64(by.LowBits())+int64(v.LowBits())*by.HighBits(), low)
+}
+
 // AppendDecimal spells a number as Hive does, without zeros at the end of its fraction.
 func AppendDecimal(dst []byte, v decimal128.Num, scale int) []byte {
 	if v.Sign() < 0 {

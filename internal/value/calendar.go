@@ -131,7 +131,7 @@ func (r *Rules) readDate(c *cursor) (int32, error) {
 			return 0, err
 		}
 	}
-	if month < 1 || month > 12 || day < 1 || day > time.Date(year, time.Month(month+1), 0, 0, 0, 0, 0, time.UTC).Day() {
+	if month < 1 || month > 12 || day < 1 || day > 28 && day > time.Date(year, time.Month(month+1), 0, 0, 0, 0, 0, time.UTC).Day() {
 		return 0, errSyntax
 	}
 	return daysSince1970(uint32(year), uint32(month), uint32(day)), nil
@@ -196,9 +196,12 @@ func (r *Rules) readClock(c *cursor, m *moment) error {
 			m.nanos = int64(nanos) * int64(powersOfTen[9-digits])
 		}
 	}
-	if half := strings.TrimLeft(c.rest, " \u202f"); len(half) >= 2 && !r.Hive && !r.Guessed && hour >= 1 && hour <= 12 {
-		if pm := strings.EqualFold(half[:2], "pm"); pm || strings.EqualFold(half[:2], "am") {
-			hour, c.rest = hour%12+12*oneIf(pm), half[2:]
+	if !r.Hive && !r.Guessed && hour >= 1 && hour <= 12 {
+		ahead := *c
+		ahead.skip(" \u202f")
+		half := ahead.rest[:min(len(ahead.rest), 2)]
+		if pm := strings.EqualFold(half, "pm"); pm || strings.EqualFold(half, "am") {
+			hour, c.rest = hour%12+12*oneIf(pm), ahead.rest[2:]
 		}
 	}
 	if hour > 23 || minute > 59 || second > 59 {

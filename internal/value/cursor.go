@@ -1,6 +1,9 @@
 package value
 
-import "strings"
+import (
+	"strings"
+	"unicode/utf8"
+)
 
 // cursor is text that is being read from the front.
 type cursor struct{ rest string }
@@ -10,7 +13,16 @@ func (c *cursor) take(prefix string) (ok bool) {
 	return ok
 }
 
-func (c *cursor) skip(set string) { c.rest = strings.TrimLeft(c.rest, set) }
+// skip takes any of the characters in set, which has no digit.
+func (c *cursor) skip(set string) {
+	for c.rest != "" && c.rest[0]-'0' > 9 {
+		r, size := utf8.DecodeRuneInString(c.rest)
+		if !strings.ContainsRune(set, r) {
+			return
+		}
+		c.rest = c.rest[size:]
+	}
+}
 
 // number takes a run of digits. Its value means nothing past 18 of them.
 func (c *cursor) number() (v, digits int) {

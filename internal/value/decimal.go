@@ -2,12 +2,14 @@ package value
 
 import (
 	"math/bits"
+	"slices"
 	"strings"
 	"unsafe"
 
 	"github.com/apache/arrow/go/v15/arrow/decimal128"
 
 	"orcfan/schema"
+	"orcfan/vector"
 )
 
 const errScale problem = "has too many decimal places, and would be rounded"
@@ -31,6 +33,30 @@ func decimals(c *Converter, t *schema.Type, dst []decimal128.Num, text unsafe.Po
 		lo, carry := bits.Add64(lo^sign, uint64(n.minus), 0)
 		dst[cells[i].Row] = decimal128.New(int64(hi^sign+carry), lo)
 	}
+	c.rest = slices.DeleteFunc(c.rest, func(cell Cell) (ok bool) {
+		dst[cell.Row], ok = longDecimal(t, text, int(cell.Start), int(cell.End))
+		return ok
+	})
+}
+
+// longDecimal reads up to 19 digits on each side of the point, as a decimal(38,18) is printed.
+func longDecimal(t *schema.Type, text unsafe.Pointer, at, end int) (_ decimal128.Num, ok bool) {
+	minus := oneIf(byteAt(text, at) == '-')
+	at += minus
+	whole, point, wholeFits := joinDigits(0, text, at, end)
+	if !wholeFits || point == at || point+1 >= end || point-at > t.Precision-t.Scale || byteAt(text, at) == '0' && point-at > 1 {
+		return decimal128.Num{}, false
+	}
+	fraction, last, fits := joinDigits(0, text, point+1, end)
+	shift := t.Scale - (end - point - 1)
+	if !fits || byteAt(text, point) != '.' || last != end || shift < 0 {
+		return decimal128.Num{}, false
+	}
+	v := vector.ScaleUp(decimal128.FromU64(whole), t.Scale).Add(vector.ScaleUp(decimal128.FromU64(fraction), shift))
+	if minus == 1 {
+		v = v.Negate()
+	}
+	return v, true
 }
 
 func (r *Rules) parseDecimal(s string, t *schema.Type) (decimal128.Num, error) {

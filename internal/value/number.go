@@ -7,12 +7,11 @@ import (
 	"orcfan/internal/grow"
 )
 
-// A number has at most so many digits before its point and after it, and all
-// together they stay below mostNumber.
+// A number has at most so many digits before its point and after it, and 19 in
+// all, leading zeros aside.
 const (
-	mostWhole  = 16
-	mostScale  = 22
-	mostNumber = 10_000_000_000_000_000_000
+	mostWhole = 16
+	mostScale = 22
 	// longestNumber is the most bytes in one, and what the assembly loads at once.
 	longestNumber = 32
 )
@@ -50,33 +49,27 @@ func fillNumbersGo(numbers []number, text unsafe.Pointer, cells []Cell) {
 		at, end := int(cell.Start), int(cell.End)
 		minus := oneIf(byteAt(text, at) == '-')
 		at += minus
-		first := wordAt(text, at) ^ zeros
-		whole := min(bits.TrailingZeros64(notDigits(first))>>3, end-at)
-		v := join(first << (uint(-8*whole) & 63))
-		if whole == 8 {
-			second := wordAt(text, at+8) ^ zeros
-			more := min(bits.TrailingZeros64(notDigits(second))>>3, end-at-8)
-			v = v*powersOfTen[more] + join(second<<uint(64-8*more))
-			whole += more
-		}
-		bad := uint64(oneIf(whole <= 0))
-		scale := end - at - whole - 1
-		if scale < 0 {
-			scale = 0
-		} else if byteAt(text, at+whole) != '.' || scale == 0 || scale > mostScale || cell.End-cell.Start > longestNumber {
-			bad = 1
-		} else {
-			n := (scale-1)&7 + 1
-			digits := digitsAt(text, end-scale, n)
-			bad |= notDigits(digits) | uint64(oneIf(v >= powersOfTen[19-n]))
-			v = v*powersOfTen[n] + join(digits)
-			for at = end - scale + n; at < end; at += 8 {
-				digits = wordAt(text, at) ^ zeros
-				bad |= notDigits(digits) | uint64(oneIf(v >= mostNumber/1e8))
-				v = v*1e8 + join(digits)
-			}
+		v, point, ok := joinDigits(0, text, at, end)
+		scale := max(end-point-1, 0)
+		if point < end {
+			var last int
+			v, last, ok = joinDigits(v, text, point+1, end)
+			ok = ok && byteAt(text, point) == '.' && last == end && scale > 0 && scale <= mostScale
 		}
 		out := &numbers[i]
-		out.digits, out.scale, out.minus, out.ok = v, uint8(scale), uint8(minus), bad == 0
+		out.digits, out.scale, out.minus = v, uint8(scale), uint8(minus)
+		out.ok = ok && uint(point-at-1) < mostWhole && cell.End-cell.Start <= longestNumber
 	}
+}
+
+// joinDigits puts the digits from at on after those of v. It says where they end, and whether all fit in 19 places.
+func joinDigits(v uint64, text unsafe.Pointer, at, end int) (_ uint64, next int, fits bool) {
+	over := 0
+	for n := 8; n == 8; at += n {
+		word := wordAt(text, at) ^ zeros
+		n = max(min(bits.TrailingZeros64(notDigits(word))>>3, end-at), 0)
+		over |= oneIf(v >= powersOfTen[19-n])
+		v = v*powersOfTen[n] + join(word<<uint(64-8*n))
+	}
+	return v, at, over == 0
 }

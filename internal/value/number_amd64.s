@@ -93,7 +93,7 @@ cell:
 	VEXTRACTI128 $1, Y0, X1
 	VMOVQ        X0, AX // the first 16 digits
 	VMOVQ        X1, BX
-	MOVL         $999, CX // mostNumber
+	MOVL         $999, CX // 19 digits
 	SUBQ         AX, CX
 	IMULQ        R15, AX
 	ADDQ         BX, AX

@@ -138,6 +138,12 @@ func (r *Rules) numeral(s string, integer bool) (numeral, error) {
 	if n, ok = splitNumeral(s); ok {
 		return n, nil
 	}
+	// Only three digits after a lone comma leave room for doubt.
+	if whole, fraction, _ := strings.Cut(s, ","); len(fraction) != 3 {
+		if n, ok := splitNumeral(whole + "." + fraction); ok && n.whole != "" && n.fraction != "" {
+			return n, nil
+		}
+	}
 	for _, g := range groupings {
 		if !g.pattern.MatchString(s) {
 			continue

@@ -50,7 +50,7 @@ func dates(c *Converter, _ *schema.Type, dst []int32, text unsafe.Pointer, cells
 	}
 }
 
-// timestamps reads 2018-11-22 01:02:03, with a T, a fraction, and Z or +08:00 if they are there.
+// timestamps reads 2018-11-22 01:02:03, with a T, a fraction, and an offset if they are there.
 func timestamps(c *Converter, t *schema.Type, dst []vector.Time, text unsafe.Pointer, cells []Cell) {
 	const (
 		shape  = zeros ^ ('0'^':')<<16 ^ ('0'^':')<<40
@@ -103,13 +103,25 @@ func timestamps(c *Converter, t *schema.Type, dst []vector.Time, text unsafe.Poi
 	}
 }
 
-// offsetAt reads Z or +08:00, as seconds east of UTC.
+// offsetAt reads Z, UTC, +08, +0800 or +08:00, after a space or not, as seconds east of UTC.
 func offsetAt(text unsafe.Pointer, at, end int) (int64, bool) {
-	sign := byteAt(text, at)
-	if end-at != 6 {
-		return 0, end-at == 1 && sign == 'Z'
+	at += oneIf(byteAt(text, at) == ' ')
+	sign, digits := byteAt(text, at), wordAt(text, at+1)^zeros
+	switch end - at {
+	case 1:
+		return 0, sign == 'Z'
+	case 3:
+		if wordAt(text, at)&0xffffff == 'U'|'T'<<8|'C'<<16 {
+			return 0, true
+		}
+		digits &= 0xffff
+	case 5:
+		digits = digits&0xffff | digits&0xffff0000<<8
+	case 6:
+		digits = (digits ^ ('0'^':')<<16) & (1<<40 - 1)
+	default:
+		return 0, false
 	}
-	digits := (wordAt(text, at+1) ^ zeros ^ ('0'^':')<<16) & (1<<40 - 1)
 	hours, minutes := int64(pairs(digits)&0xff), int64(pairs(digits)>>24&0xff)
 	ok := notDigits(digits)|digits&(0xff<<16) == 0 && hours <= maxOffsetHours && minutes < 60
 	if sign == '-' {

@@ -159,7 +159,7 @@ func TestNumbersAgreeWithTheStandardLibrary(t *testing.T) {
 		}
 		return string(b)
 	}
-	decimal := typeOf(t, "decimal(30,12)")
+	decimal := typeOf(t, "decimal(36,18)")
 	for range 40_000 {
 		text := []string{"", "-"}[r.IntN(2)] + digits(1+r.IntN(1+r.IntN(20)))
 		want, wantErr := strconv.ParseInt(text, 10, 64)
@@ -177,8 +177,8 @@ func TestNumbersAgreeWithTheStandardLibrary(t *testing.T) {
 		if column, _ := convertOne(c, schema.Of(schema.Float), text); vector.Values[float32](column)[0] != float32(want32) {
 			t.Fatalf("float %s: got %s", text, spell(column))
 		}
-		exact, _ := new(big.Rat).SetString(text + "e12")
-		fits := exact.IsInt() && len(new(big.Int).Abs(exact.Num()).String()) <= 30
+		exact, _ := new(big.Rat).SetString(text + "e18")
+		fits := exact.IsInt() && len(new(big.Int).Abs(exact.Num()).String()) <= 36
 		if column, err := convertOne(c, decimal, text); (err == nil) != fits || fits && vector.Values[decimal128.Num](column)[0].BigInt().Cmp(exact.Num()) != 0 {
 			t.Fatalf("decimal %s: got %s, %v", text, spell(column), err)
 		}
@@ -273,10 +273,10 @@ func agree[T vector.Fixed](t *testing.T, c *Converter, typ *schema.Type, text st
 }
 
 func FuzzConvert(f *testing.F) {
-	for _, seed := range []string{"-12", "00.5", "-1.25E-7", "12e3", "123456789.0123456789", "true", "2018-11-22", "2018-11-22T01:02:03.45+08:00", "1,234.5", "22 Nov 2018 1:02 pm"} {
+	for _, seed := range []string{"-12", "00.5", "-1.25E-7", "12e3", "Y", "-1234.500000000000000000", "2018-11-22 01:02:03 UTC", "2018-11-22 01:02:03 -0330", "2018-11-22 01:02:03+05", "123456789.0123456789", "true", "2018-11-22", "2018-11-22T01:02:03.45+08:00", "1,234.5", "22 Nov 2018 1:02 pm"} {
 		f.Add(seed)
 	}
-	decimal, zone := typeOf(f, "decimal(20,4)"), time.FixedZone("", 3600)
+	decimal, zone := typeOf(f, "decimal(30,18)"), time.FixedZone("", 3600)
 	f.Fuzz(func(t *testing.T, text string) {
 		for _, rules := range []Rules{{}, {Hive: true}, {Guessed: true, Zone: zone}} {
 			c := &Converter{Rules: rules}

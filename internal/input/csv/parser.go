@@ -113,22 +113,29 @@ func (p *Parser) cells(s *record.Step, field int, name string, text bool) []valu
 	if !p.scanner.quoted {
 		return cells
 	}
-	lines, kept := s.Lines, cells[:0]
-	for _, cell := range cells {
-		if lines[cell.Start] == '"' {
-			raw := lines[cell.Start:cell.End]
-			if !p.scanner.knotty || p.layout.Escape == 0 && bytes.IndexByte(raw[1:], '"') == len(raw)-2 {
-				cell.Start, cell.End = cell.Start+1, cell.End-1
-			} else if !p.unquote(s, &cell, name) {
+	// Most fields have no quotes, even in a file that has some.
+	lines, kept := s.Lines, 0
+	for kept < len(cells) && lines[cells[kept].Start] != '"' {
+		kept++
+	}
+	for i := kept; i < len(cells); i++ {
+		start, end, row := cells[i].Start, cells[i].End, cells[i].Row
+		if lines[start] == '"' {
+			if !p.scanner.knotty || p.layout.Escape == 0 && p.scanner.quotes.Next(int(start)+1, int(end)) == int(end)-1 {
+				start, end = start+1, end-1
+			} else if p.unquote(s, &cells[i], name) {
+				start, end = cells[i].Start, cells[i].End
+			} else {
 				continue
 			}
-			if !text && p.null.Matches(s.Text[cell.Start:cell.End]) {
+			if !text && p.null.Matches(s.Text[start:end]) {
 				continue
 			}
 		}
-		kept = append(kept, cell)
+		cell := &cells[kept] // field by field: a whole Cell would wait for its parts to be stored
+		cell.Start, cell.End, cell.Row, kept = start, end, row, kept+1
 	}
-	return kept
+	return cells[:kept]
 }
 
 func (p *Parser) dropSpaces(lines []byte, cells []value.Cell) []value.Cell {
