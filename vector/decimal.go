@@ -18,6 +18,14 @@ func ScaleUp(v decimal128.Num, n int) decimal128.Num {
 
 // AppendDecimal spells a number as Hive does, without zeros at the end of its fraction.
 func AppendDecimal(dst []byte, v decimal128.Num, scale int) []byte {
+	if dst = AppendWholeDecimal(dst, v, scale); scale == 0 {
+		return dst
+	}
+	return bytes.TrimSuffix(bytes.TrimRight(dst, "0"), []byte("."))
+}
+
+// AppendWholeDecimal spells a number with all the digits of its scale.
+func AppendWholeDecimal(dst []byte, v decimal128.Num, scale int) []byte {
 	if v.Sign() < 0 {
 		dst, v = append(dst, '-'), v.Negate()
 	}
@@ -33,10 +41,8 @@ func AppendDecimal(dst []byte, v decimal128.Num, scale int) []byte {
 	for range scale + 1 - len(digits) {
 		dst = append(dst, '0')
 	}
-	dst = append(dst, digits...)
-	point := len(dst) - scale
-	if dst = dst[:point+len(bytes.TrimRight(dst[point:], "0"))]; len(dst) > point {
-		dst = slices.Insert(dst, point, '.')
+	if dst = append(dst, digits...); scale > 0 {
+		dst = slices.Insert(dst, len(dst)-scale, '.')
 	}
 	return dst
 }

@@ -71,7 +71,7 @@ func valuesOf(c *vector.Column) printer {
 	case schema.Double:
 		return each(c, func(dst []byte, v float64) []byte { return appendFloat(dst, v, 64) })
 	case schema.Decimal:
-		return each(c, func(dst []byte, v decimal128.Num) []byte { return appendDecimal(dst, v, c.Type.Scale) })
+		return each(c, func(dst []byte, v decimal128.Num) []byte { return vector.AppendWholeDecimal(dst, v, c.Type.Scale) })
 	case schema.Date:
 		return each(c, func(dst []byte, day int32) []byte {
 			return append(appendDate(append(dst, '"'), time.Unix(int64(day)*24*60*60, 0).UTC()), '"')
@@ -170,31 +170,6 @@ func appendFloat(dst []byte, v float64, bits int) []byte {
 		return append(strconv.AppendFloat(dst, v, 'f', -1, bits), ".0"...)
 	}
 	return strconv.AppendFloat(dst, v, 'f', -1, bits)
-}
-
-func appendDecimal(dst []byte, v decimal128.Num, scale int) []byte {
-	var buffer [40]byte
-	var digits []byte
-	if size := v.Abs(); size.HighBits() == 0 {
-		digits = strconv.AppendUint(buffer[:0], size.LowBits(), 10)
-	} else {
-		wide := v.BigInt()
-		digits = wide.Abs(wide).Append(buffer[:0], 10)
-	}
-	if v.Sign() < 0 {
-		dst = append(dst, '-')
-	}
-	whole := max(0, len(digits)-scale)
-	if dst = append(dst, digits[:whole]...); whole == 0 {
-		dst = append(dst, '0')
-	}
-	if scale > 0 {
-		dst = append(dst, '.')
-	}
-	for range scale - len(digits) {
-		dst = append(dst, '0')
-	}
-	return append(dst, digits[whole:]...)
 }
 
 func appendDate(dst []byte, t time.Time) []byte {
