@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"orcfan/internal/exchange"
+	"orcfan/internal/grow"
 	"orcfan/schema"
 	"orcfan/vector"
 )
@@ -30,6 +31,7 @@ type cutter struct {
 	// byBatch and byLane are two because a pile can fill in the middle of a batch.
 	byBatch, byLane grouper
 	every           counting
+	places          []int32 // of the rows in hand
 	parts           [][]byte
 	packed          []byte
 
@@ -42,7 +44,10 @@ type cutter struct {
 // shelf is what a cutter holds for one output.
 type shelf struct {
 	folders []*folder // by id
-	lanes   [lanes]lane
+	// places has each folder's lane or, once its rows go in a chain of their own, lanes plus
+	// its id. It never goes back, so its rows in a lane all come before those of its chain.
+	places []int32
+	lanes  [lanes]chain
 	// A lane's rows have their folders' ids as one more column.
 	ids   *vector.Column
 	mixed *vector.Batch
@@ -51,14 +56,6 @@ type shelf struct {
 type folder struct {
 	key    string // of its pieces
 	output *output
-	// apart is set once its rows no longer go in a lane. It is never unset, so
-	// its rows in a lane all come before those of its chain.
-	apart bool
-	chain
-}
-
-type lane struct {
-	rows []int32 // of the batch in hand
 	chain
 }
 
@@ -80,7 +77,7 @@ func (c *cutter) begin(ctx context.Context, sink exchange.Sink, advance advance)
 	c.piled = nil
 	c.resetEncoders()
 	for i := range c.shelves {
-		c.shelves[i].folders, c.shelves[i].lanes = nil, [lanes]lane{}
+		c.shelves[i].folders, c.shelves[i].places, c.shelves[i].lanes = nil, nil, [lanes]chain{}
 		c.shelves[i].mixed.Truncate(0)
 	}
 }
@@ -89,7 +86,7 @@ func (c *cutter) begin(ctx context.Context, sink exchange.Sink, advance advance)
 func (c *cutter) addFolder(o *output, name string) (key string) {
 	s := &c.shelves[o.number]
 	key = pieceKey(o.number, len(c.outputs), name)
-	s.folders = append(s.folders, &folder{key: key, output: o})
+	s.folders, s.places = append(s.folders, &folder{key: key, output: o}), append(s.places, int32(laneOf(key, len(c.outputs))))
 	return key
 }
 
@@ -103,29 +100,29 @@ func (c *cutter) add(o *output, columns []*vector.Column, rows, ids []int32) err
 	rowsPerLink := o.linkSize()*columns[0].Len/size + 1
 	s.ids.Truncate(0)
 	idOfRow := vector.Extend[int32](s.ids, columns[0].Len)
-
-	c.byBatch.sort(rows, ids, len(s.folders), nil)
-	for id, rows := range c.byBatch.groups() {
-		f := s.folders[id]
-		if f.apart = f.apart || len(rows) >= fewRows || len(c.byBatch.seen) <= lanes; f.apart {
-			if err := c.pileUp(f, &f.chain, columns, rows, rowsPerLink); err != nil {
-				return err
-			}
-			continue
-		}
-		l := &s.lanes[laneOf(f.key, len(c.outputs))]
-		l.rows = append(l.rows, rows...)
-		for _, row := range rows {
-			idOfRow[row] = id
+	c.byBatch.count(ids, len(s.folders))
+	for _, id := range c.byBatch.seen {
+		if c.byBatch.ends[id] >= fewRows || len(c.byBatch.seen) <= lanes {
+			s.places[id] = lanes + id
 		}
 	}
-	columns = append(columns, s.ids)
-	for i := range s.lanes {
-		l := &s.lanes[i]
-		if err := c.pileUp(nil, &l.chain, columns, l.rows, rowsPerLink); err != nil {
+	c.places = grow.Resize(c.places, len(ids))
+	for i, id := range ids {
+		c.places[i], idOfRow[rows[i]] = s.places[id], id
+	}
+	c.byBatch.sort(rows, c.places, lanes+len(s.folders), nil)
+	withIDs := append(columns, s.ids)
+	for place, rows := range c.byBatch.groups() {
+		var err error
+		if place < lanes {
+			err = c.pileUp(nil, &s.lanes[place], withIDs, rows, rowsPerLink)
+		} else {
+			f := s.folders[place-lanes]
+			err = c.pileUp(f, &f.chain, columns, rows, rowsPerLink)
+		}
+		if err != nil {
 			return err
 		}
-		l.rows = l.rows[:0]
 	}
 	return nil
 }
@@ -172,15 +169,15 @@ func (c *cutter) cut() error {
 	return nil
 }
 
-func (c *cutter) cutLane(s *shelf, l *lane) error {
-	for link := range c.pile.links(l.chain) {
+func (c *cutter) cutLane(s *shelf, lane *chain) error {
+	for link := range c.pile.links(*lane) {
 		if s.mixed.Unpack(link); s.mixed.Size() >= 2*c.budget.Batch {
 			if err := c.putMixed(s); err != nil {
 				return err
 			}
 		}
 	}
-	l.chain = chain{}
+	*lane = chain{}
 	return c.putMixed(s)
 }
 

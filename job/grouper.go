@@ -15,20 +15,26 @@ type grouper struct {
 	grouped []int32
 }
 
-// sort groups rows by their ids, which are below limit. The groups come in the
-// given order, or else in that of their first rows.
-func (g *grouper) sort(rows, ids []int32, limit int, order func(a, b int32) int) {
+// count lists the ids, which are below limit, in seen, and leaves in ends how often each occurs.
+func (g *grouper) count(ids []int32, limit int) {
 	for _, id := range g.seen {
 		g.ends[id] = 0
 	}
 	g.ends = append(g.ends, make([]int32, max(limit-len(g.ends), 0))...)
-	ends, seen := g.ends, g.seen[:0]
+	ends, seen, n := g.ends, grow.Resize(g.seen, len(ids)), uint32(0)
 	for _, id := range ids {
-		if ends[id] == 0 {
-			seen = append(seen, id)
-		}
+		seen[n] = id
+		n += uint32(ends[id]-1) >> 31 // with no branch on whether it is new
 		ends[id]++
 	}
+	g.seen = seen[:n]
+}
+
+// sort groups rows by their ids, which are below limit. The groups come in the
+// given order, or else in that of their first rows.
+func (g *grouper) sort(rows, ids []int32, limit int, order func(a, b int32) int) {
+	g.count(ids, limit)
+	ends, seen := g.ends, g.seen
 	if order != nil {
 		slices.SortFunc(seen, order)
 	}
@@ -41,7 +47,7 @@ func (g *grouper) sort(rows, ids []int32, limit int, order func(a, b int32) int)
 		grouped[ends[id]] = rows[i]
 		ends[id]++
 	}
-	g.seen, g.grouped = seen, grouped
+	g.grouped = grouped
 }
 
 // groups returns each id of the last sort, with its rows in their order.
