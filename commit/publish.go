@@ -42,6 +42,9 @@ func (j *Job) Commit(ctx context.Context, winners []*Manifest, summary Summary) 
 	if err := j.summarize(winners, summary); err != nil {
 		return nil, err
 	}
+	if err := j.refuseAlike(ctx); err != nil {
+		return nil, err
+	}
 	staged, err := j.gather(ctx, winners)
 	if err != nil {
 		return nil, j.fenced(err)

@@ -6,6 +6,9 @@ import (
 	"io"
 	"io/fs"
 	"path"
+	"strings"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // ReadFile returns the whole of a file.
@@ -54,6 +57,10 @@ func Exists(ctx context.Context, fsys FS, name string) (bool, error) {
 	}
 	return err == nil, err
 }
+
+// Fold gives one result for names that some disks, such as a Mac's, take for
+// one: those that differ in letter case, or in how their accents are encoded.
+func Fold(name string) string { return strings.ToLower(norm.NFC.String(name)) }
 
 // Walk calls visit for each file and folder below dir that is not Hidden, in
 // order of name, with its path from dir. The visitor may return fs.SkipDir for

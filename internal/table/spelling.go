@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -53,10 +54,19 @@ func (t *Table) checkSiblings(ctx context.Context, level int, key Key, parent st
 	if err != nil {
 		return err
 	}
-	beside := t.spellingsAt(level, key, existing)
+	beside, byFold := t.spellingsAt(level, key, existing), map[string]string{}
+	for _, name := range existing {
+		byFold[storage.Fold(name)] = name
+	}
 	for _, name := range names {
 		if _, exists := slices.BinarySearch(existing, name); exists {
 			continue
+		}
+		if other, found := byFold[storage.Fold(name)]; found {
+			if same, err := storage.Exists(ctx, t.fs, path.Join(t.dir, parent, name)); same || err != nil {
+				return cmp.Or(err, fmt.Errorf("the job would write %s, which the disk of %s does not tell from its %s; "+
+					"write to a case-sensitive disk, or spell the keys alike", path.Join(parent, name), t.URL(), other))
+			}
 		}
 		for _, known := range []*spellings{beside, sampled} {
 			if other := known.clash(name); other != "" {
