@@ -33,8 +33,9 @@ func newPlan(c *config, source *input.Source) (*plan, error) {
 	if p.keepKeysSpelling() {
 		return newPlan(c, source)
 	}
+	inferred := p.inferredNumbers()
 	for _, o := range p.tables {
-		o.shape.Inferred = p.inferredKeys()
+		o.shape.Inferred = inferred
 	}
 	p.outputs = slices.Clip(p.tables)
 	if c.BadRows == rejectBadRows {

@@ -55,13 +55,12 @@ func (p *plan) filtersByValue(o *output, column int) bool {
 	return err != nil || !isFractional(o.rows.Fields[column].Type)
 }
 
-// inferredKeys names the key columns that are numbers only by inference. The
-// receipt keeps them, so that a later load does not put 007 in the folder of 7.
-func (p *plan) inferredKeys() (names []string) {
+// inferredNumbers names the integers, and the keys with fractions, that are
+// numbers only by inference. The receipt keeps them, so that a later load does
+// not take 007 for 7.
+func (p *plan) inferredNumbers() (names []string) {
 	for column, field := range p.source.Schema().Fields {
-		isKey := func(o *output) bool { return slices.Contains(o.keyColumns, column) }
-		isNumber := field.Type.Kind.IsInteger() || isFractional(field.Type)
-		if p.Mapper == nil && isNumber && p.source.Guessed(column) && slices.ContainsFunc(p.tables, isKey) {
+		if p.source.Guessed(column) && (field.Type.Kind.IsInteger() || slices.Contains(p.source.Spelled, column)) {
 			names = append(names, field.Name)
 		}
 	}

@@ -1,12 +1,15 @@
 package job_test
 
 import (
+	"context"
+	"path"
 	"slices"
 	"strings"
 	"testing"
 
 	"orcfan/internal/table/verify"
 	"orcfan/job"
+	"orcfan/storage"
 )
 
 var versions = map[string]string{
@@ -73,6 +76,39 @@ func TestALaterLoadDoesNotMergeInferredKeys(t *testing.T) {
 	spec.Inputs, spec.Schema = w.input("/5.csv", "id,k\n5,07\n"), ""
 	w.run(spec)
 	w.same("once it is declared a number", slices.Sorted(slices.Values(w.rows("/out")["k=7"])), []string{"(1)", "(3)", "(5)"})
+}
+
+func TestALaterLoadDropsNoZerosFromAnInferredColumn(t *testing.T) {
+	w := newWorld(t)
+	w.run(job.Spec{Inputs: w.input("/1.csv", "zip\n90210\n")})
+	spec := job.Spec{Inputs: w.input("/2.csv", "zip\n00501\nnone\n10001\n"), Mode: "append"}
+	w.refuses(spec, "2.csv", "line 2", "00501", "--schema")
+	spec.BadRows = "reject"
+	w.same("rejected", w.run(spec).RowsRejected, int64(2))
+}
+
+// caseBlind finds a name in any letter case, as a Mac's disk does.
+type caseBlind struct{ storage.FS }
+
+func (c caseBlind) Stat(ctx context.Context, name string) (storage.Info, error) {
+	entries, _ := c.List(ctx, path.Dir(name))
+	for _, entry := range entries {
+		if strings.EqualFold(entry.Name, path.Base(name)) {
+			return entry, nil
+		}
+	}
+	return c.FS.Stat(ctx, name)
+}
+
+func TestKeysThatTheDiskTakesForOneAreRefused(t *testing.T) {
+	w := newWorld(t)
+	spec := job.Spec{Inputs: w.input("/1.csv", "id,k\n1,Leeds\n2,LEEDS\n"), Mode: "append", Layout: job.Layout{Keys: []string{"k"}}}
+	blind := spec
+	blind.FS = caseBlind{w.fs}
+	w.refuses(blind, "k=Leeds", "k=LEEDS", "case-sensitive")
+	w.same("keys elsewhere", w.run(spec).Keys, 2)
+	blind.Inputs = w.input("/2.csv", "id,k\n3,leeds\n")
+	w.refuses(blind, "k=leeds", "case-sensitive")
 }
 
 func TestFoldersFollowTheTablesLetterCase(t *testing.T) {

@@ -55,7 +55,8 @@ func (s *Source) resolve(f found, o Options) error {
 	}
 	for _, name := range o.Inferred {
 		if i := s.Schema().Index(name); i >= 0 && !s.Given && (s.settings.Format != formatORC || s.Columns[i].InFolder) {
-			if s.Columns[i].Guessed = true; s.Columns[i].InFolder && s.Schema().Fields[i].Type.Kind != schema.BigInt {
+			s.Columns[i].Guessed, s.Columns[i].Earlier = true, true
+			if s.Columns[i].InFolder && s.Schema().Fields[i].Type.Kind != schema.BigInt {
 				s.KeepSpelling(i) // as folderColumns would have it
 			}
 		}

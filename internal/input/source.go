@@ -99,7 +99,9 @@ type settings struct {
 
 // column is where a column of the schema comes from.
 type column struct {
-	Guessed  bool `json:",omitempty"`
+	Guessed bool `json:",omitempty"`
+	// Earlier says that it was an earlier load that guessed.
+	Earlier  bool `json:",omitempty"`
 	InFolder bool `json:",omitempty"`
 	Unneeded bool `json:",omitempty"`
 	// Origin is the ORC file that the type is from.
@@ -153,7 +155,7 @@ func (s *Source) FieldSchema() *schema.Type {
 
 // Inferred reports whether any column's type was inferred from its values.
 func (s *Source) Inferred() bool {
-	return slices.ContainsFunc(s.Columns, func(c column) bool { return c.Guessed && !c.InFolder })
+	return slices.ContainsFunc(s.Columns, func(c column) bool { return c.Guessed && !c.Earlier && !c.InFolder })
 }
 
 // Empty reports whether the files have no rows, and nothing else gave a schema.

@@ -55,6 +55,15 @@ func (s *Source) declared(t *schema.Type) string {
 	return t.String()
 }
 
+// blameTheRow makes a misfit a bad row if its column's type is a table's by
+// now, so that no wider one is to be had.
+func (s *Source) blameTheRow(fault *record.Fault) {
+	if i := s.Schema().Index(fault.Column); i >= 0 && s.Columns[i].Earlier {
+		fault.Want = nil
+		fault.Reason += "; an earlier load inferred that type, which takes other spellings only if --schema declares it"
+	}
+}
+
 // speller fills a column from its text, which the parser has stored in its stead.
 type speller struct {
 	text   *vector.Column

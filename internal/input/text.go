@@ -93,7 +93,7 @@ func newTextReader(s *Source) *textReader {
 	r.step.Columns = make([]*record.Node, len(names))
 	for i, c := range s.Columns {
 		if !c.Unneeded {
-			r.step.Columns[i] = record.NewNode(names[i], r.all.Columns[i], c.Guessed)
+			r.step.Columns[i] = record.NewNode(names[i], r.all.Columns[i], c.Guessed && !(c.Earlier && s.NullBadValues))
 		}
 	}
 	for i, column := range s.Spelled {
@@ -239,6 +239,9 @@ func (r *textReader) keepStep() error {
 	slices.SortStableFunc(step.Faults, func(a, b record.Fault) int { return int(a.Row - b.Row) })
 	for _, fault := range slices.CompactFunc(step.Faults, func(a, b record.Fault) bool { return a.Row == b.Row }) {
 		fault.Row += int32(first)
+		if fault.Want != nil {
+			r.source.blameTheRow(&fault)
+		}
 		if r.faults = append(r.faults, fault); fault.Want != nil {
 			return r.misfit(fault)
 		}

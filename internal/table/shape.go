@@ -30,7 +30,7 @@ type Shape struct {
 	NullKey string `json:"null_key,omitempty"`
 	// Input is the schema of the rows that were loaded, key columns included.
 	Input *schema.Type `json:"input,omitempty"`
-	// Inferred names the key columns of Input that are numbers only by inference.
+	// Inferred names the columns of Input whose spelling a later load must not lose.
 	Inferred []string `json:"inferred,omitempty"`
 	// Text describes the lines of a Text table.
 	Text *TextShape `json:"text,omitempty"`
