@@ -11,6 +11,8 @@ import (
 	"unicode/utf8"
 
 	"orcfan/orcreader"
+	"orcfan/schema"
+	"orcfan/vector"
 )
 
 // Description is a file's schema, stripes, sizes and statistics.
@@ -96,10 +98,27 @@ func (d *Description) WriteText(w io.Writer) error {
 		if c.BloomFilter {
 			encodings += " +bloom"
 		}
+		sum := brief(c.Sum)
+		if c.Sum != nil {
+			sum += sumUnit(c.Statistics.Type.Kind)
+		}
 		fmt.Fprintf(t, "%s\t%s\t%d\t%s\t%d\t%s\t%s\t%s\t%s\n", printable(c.Path), c.Type, c.Values, nulls,
-			c.DataBytes+c.IndexBytes, encodings, brief(c.Min), brief(c.Max), brief(c.Sum))
+			c.DataBytes+c.IndexBytes, encodings, brief(c.Min), brief(c.Max), sum)
 	}
 	return t.Flush()
+}
+
+// sumUnit names what a sum counts, where that is not the values themselves.
+func sumUnit(k schema.Kind) string {
+	switch {
+	case vector.HasBytes(k):
+		return " bytes"
+	case vector.HasOffsets(k):
+		return " entries"
+	case k == schema.Boolean:
+		return " true"
+	}
+	return ""
 }
 
 // printable quotes text that would upset a terminal or a table.
