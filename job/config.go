@@ -30,6 +30,7 @@ const (
 // be without a look at any file.
 type config struct {
 	Spec
+	mounts    *mount.Table // set by whoever connects
 	zone      *time.Location
 	schema    *schema.Type // the user's, or nil
 	speculate speculative.Mode

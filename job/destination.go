@@ -6,16 +6,14 @@ import (
 	"orcfan/commit"
 	"orcfan/orcreader"
 	"orcfan/storage"
-	"orcfan/storage/mount"
 )
 
 // destination is the folder that a job writes to, and the way to reach it.
 type destination struct {
 	*config
-	mounts *mount.Table
-	fsys   storage.FS
-	dir    string
-	table  *commit.Table
+	fsys  storage.FS
+	dir   string
+	table *commit.Table
 	// readsStream is set once an input turns out to be one that cannot be read twice.
 	readsStream bool
 }
@@ -31,7 +29,8 @@ func openDestination(ctx context.Context, spec Spec) (*destination, error) {
 			return nil, &UsageError{err}
 		}
 	}
-	d := &destination{config: c, mounts: c.mount()}
+	c.mounts = c.mount()
+	d := &destination{config: c}
 	var dir string
 	if d.fsys, dir, err = d.mounts.Resolve(ctx, c.Output); err != nil {
 		d.mounts.Close()

@@ -48,7 +48,7 @@ func retryable(err error) bool {
 // runLocal is the local engine.
 func runLocal(ctx context.Context, l *load, stage *commit.Stage) (outcome, error) {
 	r := newLocalRun(l.plan)
-	pieces := exchange.New(len(r.workers), int64(r.budget.Exchange), r.SpillDir)
+	pieces := exchange.New(len(r.workers), int64(r.budget.Exchange), r.spillPlace())
 	defer pieces.Close()
 	outputs, err := splitEach(ctx, r, l.inputBytes(), pieces.NewOutput)
 	if err != nil {

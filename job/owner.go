@@ -47,7 +47,7 @@ func (d *destination) moveTo(owner *table.Owner, spec Spec) error {
 		return fmt.Errorf("%s is a part of the table %s, which has its receipts; "+
 			"write to that table, and choose the part with --partition or a named output", part, whole)
 	}
-	d.config = c
+	c.mounts, d.config = d.mounts, c
 	d.setDir(owner.Root)
 	d.Progress.note(fmt.Sprintf("%s is a part of the table %s, so this is a job on that table", part, whole))
 	return nil

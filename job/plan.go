@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"orcfan/internal/input"
+	"orcfan/internal/spill"
 )
 
 // plan is all that a task needs to know besides its own share of the work. It
@@ -53,6 +54,11 @@ func newPlan(c *config, source *input.Source) (*plan, error) {
 // sorts reports whether any output is sorted.
 func (p *plan) sorts() bool {
 	return slices.ContainsFunc(p.tables, func(o *output) bool { return len(o.SortBy) > 0 })
+}
+
+// spillPlace keeps the rows of encryption zones from lying on the local disk in the clear.
+func (p *plan) spillPlace() spill.Place {
+	return spill.Place{Dir: p.SpillDir, Encrypted: p.mounts.HasKMS()}
 }
 
 // splitOptions cuts the input for the local engine.

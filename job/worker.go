@@ -49,7 +49,7 @@ func (w *worker) encoderOf(o *output) (*encoder, error) {
 
 func (w *worker) sorterOf(o *output) (_ *sorter.Sorter, err error) {
 	if w.keptFor != o {
-		if w.keptSorter, err = sorter.New(o.carried, o.SortBy, int64(w.budget.Pile), w.SpillDir); err != nil {
+		if w.keptSorter, err = sorter.New(o.carried, o.SortBy, int64(w.budget.Pile), w.spillPlace()); err != nil {
 			return nil, err
 		}
 		w.keptFor = o

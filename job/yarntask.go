@@ -76,6 +76,7 @@ func (a *yarnAttempt) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	c.mounts = a.mounts
 	source, err := input.Restore(a.plan.Source, a.mounts)
 	if err != nil {
 		return err

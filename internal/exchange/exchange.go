@@ -38,12 +38,12 @@ type Exchange struct {
 }
 
 // New returns an exchange for so many concurrent writers, which keeps memory
-// bytes before it spills to dir.
-func New(slots int, memory int64, dir string) *Exchange {
+// bytes before it spills to place.
+func New(slots int, memory int64, place spill.Place) *Exchange {
 	e := new(Exchange)
 	budget := spill.NewBudget(memory)
 	for range slots {
-		e.logs = append(e.logs, spill.NewLog(dir, budget))
+		e.logs = append(e.logs, spill.NewLog(place, budget))
 	}
 	return e
 }

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"orcfan/internal/spill"
+
 	"github.com/google/go-cmp/cmp"
 )
 
@@ -15,7 +17,7 @@ func TestEachKeyComesWholeAndInOrder(t *testing.T) {
 	for seed, memory := range []int64{0, 2 << 20, 1 << 30} {
 		r := rand.New(rand.NewPCG(uint64(seed), 0))
 		dir := t.TempDir()
-		e := New(3, memory, dir)
+		e := New(3, memory, spill.Place{Dir: dir})
 		defer e.Close()
 
 		want := map[string][]string{}
@@ -69,7 +71,7 @@ func TestEachKeyComesWholeAndInOrder(t *testing.T) {
 }
 
 func TestAFailedSpillNamesTheWayOut(t *testing.T) {
-	e := New(1, 0, t.TempDir()+"/missing")
+	e := New(1, 0, spill.Place{Dir: t.TempDir() + "/missing"})
 	defer e.Close()
 	if err := e.NewOutput(0).Put("k", make([]byte, 4<<20)); err == nil || !strings.Contains(err.Error(), "--spill-dir") {
 		t.Errorf("got %v", err)

@@ -1,7 +1,6 @@
 package sorter
 
 import (
-	"os"
 	"slices"
 	"sort"
 
@@ -12,8 +11,7 @@ import (
 
 // runFile holds sorted runs, each a series of blocks of rows in their wire form.
 type runFile struct {
-	file   *os.File
-	size   int64
+	file   *spill.File
 	runs   []run
 	packer vector.Packer
 	buffer []byte
@@ -24,33 +22,30 @@ type run struct {
 	blocks []int // their sizes
 }
 
-func (f *runFile) begin(dir string) (err error) {
+func (f *runFile) begin(place spill.Place) (err error) {
 	if f.file == nil {
-		if f.file, err = spill.Create(dir); err != nil {
+		if f.file, err = place.Create(); err != nil {
 			return err
 		}
 	}
-	f.runs = append(f.runs, run{offset: f.size})
+	f.runs = append(f.runs, run{offset: f.file.Size()})
 	return nil
 }
 
 // write adds a block to the run that was begun last.
 func (f *runFile) write(b *vector.Batch, rows []int32) error {
 	f.buffer = f.packer.Append(f.buffer[:0], b.Columns, rows)
-	if _, err := f.file.Write(f.buffer); err != nil {
-		return spill.Explain(err)
+	if err := f.file.Append(f.buffer); err != nil {
+		return err
 	}
 	last := &f.runs[len(f.runs)-1]
 	last.blocks = append(last.blocks, len(f.buffer))
-	f.size += int64(len(f.buffer))
 	return nil
 }
 
 func (f *runFile) close() {
-	if f.file != nil {
-		f.file.Close()
-	}
-	f.file, f.size, f.runs = nil, 0, nil
+	f.file.Close()
+	f.file, f.runs = nil, nil
 }
 
 // cursor is a place in a run.
@@ -63,8 +58,8 @@ type cursor struct {
 func (f *runFile) readBlock(c *cursor) error {
 	size := c.unread.blocks[0]
 	f.buffer = grow.Resize(f.buffer[:0], size)
-	if _, err := f.file.ReadAt(f.buffer, c.unread.offset); err != nil {
-		return spill.Explain(err)
+	if err := f.file.Fill(f.buffer, c.unread.offset); err != nil {
+		return err
 	}
 	c.unread, c.row = run{c.unread.offset + int64(size), c.unread.blocks[1:]}, 0
 	c.block.Truncate(0)
@@ -76,7 +71,7 @@ func (f *runFile) readBlock(c *cursor) error {
 func (s *Sorter) mergePass() error {
 	var merged runFile
 	for group := range slices.Chunk(s.runs.runs, fanIn) {
-		err := merged.begin(s.spillDir)
+		err := merged.begin(s.place)
 		if err == nil {
 			err = s.mergeRuns(group, func(rows []int32) error { return merged.write(s.held, rows) })
 		}

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"orcfan/internal/grow"
+	"orcfan/internal/spill"
 	"orcfan/schema"
 	"orcfan/vector"
 )
@@ -29,8 +30,8 @@ const (
 
 // Sorter sorts one set of rows after another. It is for one goroutine.
 type Sorter struct {
-	order    order
-	spillDir string
+	order order
+	place spill.Place
 	// The held rows get half of the budget, since their buffers grow in steps,
 	// and the blocks of a merge get a quarter.
 	heldLimit, blockSize int
@@ -46,13 +47,13 @@ type Sorter struct {
 // New returns a sorter for batches of schema s. Each of by is a column's name,
 // which may be followed by "asc" or "desc" and by "nulls first" or "nulls last".
 // As in Hive and Spark, by default a null is below every value; NaN is above.
-func New(s *schema.Type, by []string, budget int64, spillDir string) (*Sorter, error) {
+func New(s *schema.Type, by []string, budget int64, place spill.Place) (*Sorter, error) {
 	order, err := parseOrder(s, by)
 	if err != nil {
 		return nil, err
 	}
 	return &Sorter{
-		order: order, spillDir: spillDir,
+		order: order, place: place,
 		heldLimit: int(min(budget/2, largestHeld)), blockSize: int(min(budget/4/fanIn, largestBlock)),
 		held: vector.NewBatch(s), out: vector.NewBatch(s),
 	}, nil
@@ -117,7 +118,7 @@ func (s *Sorter) Close() {
 
 func (s *Sorter) spill() error {
 	defer s.clearHeld()
-	if err := s.runs.begin(s.spillDir); err != nil {
+	if err := s.runs.begin(s.place); err != nil {
 		return err
 	}
 	return s.eachBlock(func(rows []int32) error { return s.runs.write(s.held, rows) })

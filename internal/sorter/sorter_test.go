@@ -15,6 +15,7 @@ import (
 	"github.com/apache/arrow/go/v15/arrow/decimal128"
 
 	"orcfan/internal/sorter"
+	"orcfan/internal/spill"
 	"orcfan/internal/vectortest"
 	"orcfan/schema"
 	"orcfan/vector"
@@ -119,7 +120,7 @@ func TestAnyBudgetGivesTheStableOrder(t *testing.T) {
 		b := vectortest.Batch(r, vectortest.EveryKind(r), r.IntN(900))
 		by, compare := randomOrder(r, b)
 		budget := []int64{1 << 30, int64(b.Size() / 2), 1}[seed%3] // no merge, one pass, two
-		s, err := sorter.New(b.Schema, by, budget, t.TempDir())
+		s, err := sorter.New(b.Schema, by, budget, spill.Place{Dir: t.TempDir()})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -142,7 +143,7 @@ func TestTextsThatShareLongBeginnings(t *testing.T) {
 	}
 	want := stablySorted(b, func(i, j int32) int { return plainCompare(b.Columns[0], int(i), int(j)) })
 	for _, budget := range []int64{1 << 30, 64 << 10} {
-		sort, _ := sorter.New(s, []string{"text"}, budget, t.TempDir())
+		sort, _ := sorter.New(s, []string{"text"}, budget, spill.Place{Dir: t.TempDir()})
 		if diff := vectortest.Diff(want, sortAll(t, sort, b, 100)); diff != "" {
 			t.Errorf("budget %d: %s", budget, diff)
 		}
@@ -171,7 +172,7 @@ func TestMemoryStaysInsideTheBudget(t *testing.T) {
 	}
 	b, dir := events(2000), t.TempDir()
 	before := live()
-	s, _ := sorter.New(b.Schema, []string{"url"}, budget, dir)
+	s, _ := sorter.New(b.Schema, []string{"url"}, budget, spill.Place{Dir: dir})
 	for range 10 * budget / b.Size() {
 		if err := s.Add(b); err != nil {
 			t.Fatal(err)
@@ -201,12 +202,12 @@ func TestMemoryStaysInsideTheBudget(t *testing.T) {
 func TestErrors(t *testing.T) {
 	s, _ := schema.Parse("user_id int, tags array<string>")
 	for by, want := range map[string]string{"userid desc": `did you mean "user_id"`, "tags": "have no order", "": "no column"} {
-		if _, err := sorter.New(s, []string{by}, 1<<20, ""); !strings.Contains(fmt.Sprint(err), want) {
+		if _, err := sorter.New(s, []string{by}, 1<<20, spill.Place{}); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("%q: got %v, want %q", by, err, want)
 		}
 	}
 	b := events(10)
-	sort, _ := sorter.New(b.Schema, []string{"id"}, 1, t.TempDir()+"/missing")
+	sort, _ := sorter.New(b.Schema, []string{"id"}, 1, spill.Place{Dir: t.TempDir() + "/missing"})
 	if err := errors.Join(sort.Add(b), sort.Add(b)); !strings.Contains(fmt.Sprint(err), "--spill-dir") {
 		t.Errorf("got %v, want the way out", err)
 	}
@@ -218,7 +219,7 @@ func BenchmarkSort(b *testing.B) {
 	for _, by := range rows.Schema.Names() {
 		for _, budget := range []int64{256 << 20, 8 << 20} {
 			b.Run(fmt.Sprintf("%s/%dM", by, budget>>20), func(b *testing.B) {
-				s, _ := sorter.New(rows.Schema, []string{by}, budget, b.TempDir())
+				s, _ := sorter.New(rows.Schema, []string{by}, budget, spill.Place{Dir: b.TempDir()})
 				part := vector.NewBatch(rows.Schema)
 				for b.Loop() {
 					for i := range batches {

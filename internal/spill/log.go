@@ -22,22 +22,21 @@ func NewBudget(bytes int64) *Budget {
 // Log is a sequence of bytes that starts in memory, and goes on in a file once
 // its budget is spent. It has one writer and any number of readers.
 type Log struct {
-	dir    string
+	place  Place
 	budget *Budget
 
 	mu     sync.RWMutex
 	blocks [][]byte // the start of the log
-	file   *os.File // holds the whole blocks after those
-	filed  int64    // bytes in the file
+	file   *File    // holds the whole blocks after those
 	tail   []byte   // the rest: less than a block
 	closed bool
 }
 
-// NewLog returns an empty log that spills to dir.
-func NewLog(dir string, budget *Budget) *Log { return &Log{dir: dir, budget: budget} }
+// NewLog returns an empty log that spills to place.
+func NewLog(place Place, budget *Budget) *Log { return &Log{place: place, budget: budget} }
 
 // Len returns the bytes written. Only the writer may call it.
-func (l *Log) Len() int64 { return l.inBlocks() + l.filed + int64(len(l.tail)) }
+func (l *Log) Len() int64 { return l.inBlocks() + l.file.Size() + int64(len(l.tail)) }
 
 func (l *Log) inBlocks() int64 { return int64(len(l.blocks)) * blockSize }
 
@@ -72,14 +71,13 @@ func (l *Log) retireTail() (err error) {
 			l.blocks, l.tail = append(l.blocks, l.tail), nil
 			return nil
 		}
-		if l.file, err = Create(l.dir); err != nil {
+		if l.file, err = l.place.Create(); err != nil {
 			return err
 		}
 	}
-	if _, err := l.file.WriteAt(l.tail, l.filed); err != nil {
-		return Explain(err)
+	if err := l.file.Append(l.tail); err != nil {
+		return err
 	}
-	l.filed += blockSize
 	l.tail = l.tail[:0]
 	return nil
 }
@@ -94,13 +92,14 @@ func (l *Log) ReadAt(p []byte, offset int64) (int, error) {
 		switch inFile := at - l.inBlocks(); {
 		case inFile < 0:
 			done += copy(p[done:], l.blocks[at/blockSize][at%blockSize:])
-		case inFile < l.filed:
-			n, err := l.file.ReadAt(p[done:][:min(int64(len(p)-done), l.filed-inFile)], inFile)
-			if done += n; err != nil {
-				return done, Explain(err)
+		case inFile < l.file.Size():
+			part := p[done:][:min(int64(len(p)-done), l.file.Size()-inFile)]
+			if err := l.file.Fill(part, inFile); err != nil {
+				return done, err
 			}
-		case inFile-l.filed < int64(len(l.tail)):
-			done += copy(p[done:], l.tail[inFile-l.filed:])
+			done += len(part)
+		case inFile-l.file.Size() < int64(len(l.tail)):
+			done += copy(p[done:], l.tail[inFile-l.file.Size():])
 		default:
 			return done, io.EOF
 		}
@@ -112,8 +111,6 @@ func (l *Log) ReadAt(p []byte, offset int64) (int, error) {
 func (l *Log) Close() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.file != nil {
-		l.file.Close()
-	}
-	l.blocks, l.file, l.filed, l.tail, l.closed = nil, nil, 0, nil, true
+	l.file.Close()
+	l.blocks, l.file, l.tail, l.closed = nil, nil, nil, true
 }

@@ -77,6 +77,8 @@ type Settings struct {
 	Umask                         fs.FileMode
 	// Trash says whether deleted data is kept for a while.
 	Trash bool
+	// KMS says whether there is a key server, without which there are no encryption zones.
+	KMS bool
 }
 
 func rpcOptions(config *hadoopconf.Config, cluster hadoopconf.Cluster, options Options) (rpc.Options, error) {
@@ -164,6 +166,7 @@ func (h *FS) settle(ctx context.Context, config *hadoopconf.Config) error {
 		RPCProtection: session.Protection.String(), DataProtection: level.String(),
 		Replication: replication, BlockSize: blockSize, Umask: umask,
 		Trash: server.Int("trashInterval") > 0 || clientTrash != "" && clientTrash != "0",
+		KMS:   provider != "",
 	}
 	return nil
 }

@@ -169,6 +169,12 @@ func (c secure) startKMS(t *testing.T, address string) {
 
 func (c secure) encryptionZone(t *testing.T) {
 	f, data := c.folder(t, settings{"dfs.blocksize": "1m"}), noise(2*megabyte+5)
+	mounts := mount.New(mount.Options{})
+	defer mounts.Close()
+	before := mounts.HasKMS()
+	if _, _, err := mounts.Resolve(t.Context(), c.URL); err != nil || before || !mounts.HasKMS() {
+		t.Errorf("only connecting should make the KMS known, so that a job encrypts its spill: %v", err)
+	}
 	c.admin(t, "hadoop key create wide -size 256")
 	c.admin(t, "hdfs crypto -createZone -keyName wide -path", f.dir)
 	must(t, f.CheckFolder(t.Context(), f.dir))

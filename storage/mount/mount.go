@@ -6,9 +6,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"path"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -126,6 +128,13 @@ func (t *Table) Connect(ctx context.Context, cluster hadoopconf.Cluster) (*hdfs.
 		t.clusters[cluster.Name] = fsys
 	}
 	return fsys, err
+}
+
+// HasKMS reports whether any cluster that the Table has connected to can have encryption zones.
+func (t *Table) HasKMS() bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return slices.ContainsFunc(slices.Collect(maps.Values(t.clusters)), func(fsys *hdfs.FS) bool { return fsys.Settings().KMS })
 }
 
 // Close closes every file system that the Table opened.
