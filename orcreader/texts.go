@@ -4,17 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"math"
-	"slices"
 
 	"orcfan/internal/grow"
 	"orcfan/internal/orc/chunk"
 	"orcfan/internal/orc/meta"
 	"orcfan/vector"
 )
-
-// stride is how many bytes of a dictionary entry are copied at once, whatever
-// its length. The dictionary and the output have that much room to spare.
-const stride = 32
 
 // texts are string, char, varchar and binary values: lengths and bytes, or
 // indexes into a dictionary of those.
@@ -24,9 +19,10 @@ type texts struct {
 
 	useDictionary bool
 	indexes       intStream
-	entries       []byte
-	offsets       []int32 // of the entries, and of their end
-	total         int     // the bytes of the rows last weighed
+	entries       vector.Column
+	// Of the rows last weighed:
+	total   int
+	longest int32
 }
 
 func (t *texts) start(s *stripe, id int) error {
@@ -45,22 +41,22 @@ func (t *texts) readDictionary(s *stripe, size uint64, stored int64) error {
 	// A dictionary can be large, so it is not grown step by step. Yet its stated size
 	// is trusted only as far as the caller's allowance, or its stored bytes, make it likely.
 	likely := min(cmp.Or(s.file.dictionaryBytes, int(8*stored)), s.expander.Room)
-	t.offsets = append(withRoom(t.offsets, 1+int(min(size, uint64(likely/offsetBytes)))), 0)
+	t.entries.Offsets = append(withRoom(t.entries.Offsets, 1+int(min(size, uint64(likely/offsetBytes)))), 0)
 	err := eachLengths(&t.lengths, size, func(lengths []int64, sum int) error {
 		if err := s.reserve(sum + offsetBytes*len(lengths)); err != nil {
 			return err
 		}
-		last := len(t.offsets) - 1
-		t.offsets = grow.Resize(t.offsets, len(t.offsets)+len(lengths))
-		fillOffsets(t.offsets[last:], lengths, nil)
+		last := len(t.entries.Offsets) - 1
+		t.entries.Offsets = grow.Resize(t.entries.Offsets, len(t.entries.Offsets)+len(lengths))
+		fillOffsets(t.entries.Offsets[last:], lengths, nil)
 		return nil
 	})
 	if err != nil {
 		return err
 	}
-	total := int(t.offsets[len(t.offsets)-1])
-	t.entries, err = t.bytes.Append(withRoom(t.entries, min(total, likely)+stride), total)
-	t.entries = append(t.entries, make([]byte, stride)...)
+	total := int(t.entries.Offsets[len(t.entries.Offsets)-1])
+	t.entries.Data, err = t.bytes.Append(withRoom(t.entries.Data, min(total, likely)+vector.WidestMove), total)
+	t.entries.Data = append(t.entries.Data, make([]byte, vector.WidestMove)...)
 	return err
 }
 
@@ -69,14 +65,15 @@ func (t *texts) weigh(_, count, _ int) (int, error) {
 		return t.lengths.peekTotal(count)
 	}
 	indexes, err := t.indexes.Peek(count)
-	starts, ends, total := t.offsets, t.offsets[1:], 0
+	starts, ends, total, longest := t.entries.Offsets, t.entries.Offsets[1:], 0, int32(0)
 	for _, i := range indexes {
 		if uint64(i) >= uint64(len(ends)) {
 			return 0, errors.New("an index lies past the end of its dictionary")
 		}
-		total += int(ends[i] - starts[i])
+		length := ends[i] - starts[i]
+		total, longest = total+int(length), max(longest, length)
 	}
-	t.total = total
+	t.total, t.longest = total, longest
 	return total, err
 }
 
@@ -96,23 +93,11 @@ func (t *texts) lookUp(c *vector.Column, count int) error {
 	if err != nil {
 		return err
 	}
-	out := slices.Grow(c.Data, t.total+stride)[:t.total+stride]
-	entries, offsets, at := t.entries, t.offsets, 0
+	c.Data = vector.AppendRanges(c.Data, &t.entries, indexes, t.total, t.longest)
 	for row, i := range indexes {
-		from := int(offsets[i])
-		length := int(offsets[i+1]) - from
-		if length <= stride {
-			// In halves, which compile to plain moves: without a call, many cache misses overlap.
-			to, entry := (*[stride]byte)(out[at:at+stride]), (*[stride]byte)(entries[from:from+stride])
-			*(*[stride / 2]byte)(to[:]) = [stride / 2]byte(entry[:])
-			*(*[stride / 2]byte)(to[stride/2:]) = [stride / 2]byte(entry[stride/2:])
-		} else {
-			copy(out[at:], entries[from:from+length])
-		}
-		at += length
-		indexes[row] = int64(length)
+		indexes[row] = int64(t.entries.Offsets[i+1] - t.entries.Offsets[i])
 	}
-	c.Data, c.Offsets = out[:at], grow.Resize(c.Offsets, c.Len+1)
+	c.Offsets = grow.Resize(c.Offsets, c.Len+1)
 	fillOffsets(c.Offsets, indexes, c.Nulls)
 	return nil
 }

@@ -33,7 +33,7 @@ func (c *Column) Take(src *Column, rows []int32) {
 			c.Offsets[first+1+i] = end
 		}
 		if HasBytes(kind) {
-			c.Data = appendRanges(c.Data, src, rows, int(end-start), longest)
+			c.Data = AppendRanges(c.Data, src, rows, int(end-start), longest)
 		} else {
 			rows = src.appendElements(make([]int32, 0, end-start), rows)
 		}
@@ -79,27 +79,28 @@ func gather[T any](dst, src []T, rows []int32) {
 	}
 }
 
-// widestMove is the longest value that is copied without a call.
-const widestMove = 64
+// WidestMove is the longest value that is copied without a call, where the source has as many bytes left.
+const WidestMove = 64
 
-// appendRanges appends the bytes of the given rows, whose lengths add up to total.
-func appendRanges(dst []byte, src *Column, rows []int32, total int, longest int32) []byte {
+// AppendRanges appends the bytes of the given rows of a text or binary column. Their
+// lengths add up to total, and none is over longest.
+func AppendRanges[Row int32 | int64](dst []byte, src *Column, rows []Row, total int, longest int32) []byte {
 	from := len(dst)
-	dst = grow.Room(dst, total+widestMove)
-	switch out := dst[from : from+total+widestMove]; {
+	dst = grow.Room(dst, total+WidestMove)
+	switch out := dst[from : from+total+WidestMove]; {
 	case longest <= 16:
 		moveRanges[[16]byte](out, src, rows)
 	case longest <= 32:
 		moveRanges[[32]byte](out, src, rows)
 	default:
-		moveRanges[[widestMove]byte](out, src, rows)
+		moveRanges[[WidestMove]byte](out, src, rows)
 	}
 	return dst[:from+total]
 }
 
 // moveRanges copies each short value as one whole Block, and lets the next
 // value overwrite the excess. Out has a Block of room to spare.
-func moveRanges[Block any](out []byte, src *Column, rows []int32) {
+func moveRanges[Block any, Row int32 | int64](out []byte, src *Column, rows []Row) {
 	size := int32(unsafe.Sizeof(*new(Block)))
 	data, offsets := src.Data, src.Offsets
 	lastStart := int32(len(data)) - size
@@ -107,10 +108,23 @@ func moveRanges[Block any](out []byte, src *Column, rows []int32) {
 	for _, row := range rows {
 		start, end := offsets[row], offsets[row+1]
 		if end-start <= size && start <= lastStart {
-			*(*Block)(unsafe.Pointer(&out[at])) = *(*Block)(unsafe.Pointer(&data[start]))
+			// Any larger move that might overlap compiles to a call.
+			to, from := unsafe.Pointer(&out[at]), unsafe.Pointer(&data[start])
+			move16(to, from, 0)
+			if size > 16 {
+				move16(to, from, 16)
+			}
+			if size > 32 {
+				move16(to, from, 32)
+				move16(to, from, 48)
+			}
 		} else {
 			copy(out[at:], data[start:end])
 		}
 		at += int(end - start)
 	}
+}
+
+func move16(to, from unsafe.Pointer, at int) {
+	*(*[16]byte)(unsafe.Add(to, at)) = *(*[16]byte)(unsafe.Add(from, at))
 }

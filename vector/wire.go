@@ -64,7 +64,7 @@ func (p *Packer) appendColumn(dst []byte, c *Column, rows []int32, depth int) []
 		var longest int32
 		dst, total, longest = appendLengths(dst, c.Offsets, rows)
 		if HasBytes(kind) {
-			return appendRanges(dst, c, rows, total, longest)
+			return AppendRanges(dst, c, rows, total, longest)
 		}
 		rows = c.appendElements(p.scratch[depth][:0], rows)
 		p.scratch[depth] = rows
