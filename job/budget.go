@@ -14,7 +14,7 @@ const (
 	leastPerSlot = 20 << 20
 	// usualPerSlot is as fast as any more, while the spill stays in the system's cache.
 	// A job that is given over 1G gets up to mostPerSlot, for longer stripes and fewer seeks.
-	usualPerSlot = 80 << 20
+	usualPerSlot = 72 << 20
 	mostPerSlot  = 256 << 20
 	// smallExchange keeps small jobs off the disk. Beyond it, a file that stays
 	// in the system's cache is no slower than fresh memory.
@@ -52,7 +52,7 @@ func newBudget(memory Size, workers int, mode speculative.Mode) budget {
 	return budget{
 		Workers:  workers,
 		Exchange: min(usable-slots()*perSlot, smallExchange+extra),
-		Batch:    min(perSlot/24, 2<<20),
+		Batch:    perSlot / 24,
 		Stream:   perSlot / 6,
 		Pile:     perSlot * 2 / 5,
 		Stripe:   perSlot / 6,
@@ -60,9 +60,10 @@ func newBudget(memory Size, workers int, mode speculative.Mode) budget {
 	}
 }
 
-// batchFor keeps a small job's batches small: fresh memory is much of its time.
-func (b budget) batchFor(split *input.Split) int {
-	return int(min(int64(b.Batch), max(split.Bytes()/16, 512<<10)))
+// batchFor keeps batches near the processor's cache, unless a visit to each of many columns
+// needs more rows to be worth it. A small job's are smaller still: fresh memory is much of its time.
+func (b budget) batchFor(split *input.Split, columns int) int {
+	return int(min(int64(b.Batch), max(1<<20, int64(columns)<<15), max(split.Bytes()/8, 512<<10)))
 }
 
 // splitSize cuts an input into splits that about fill a pile, in a number that

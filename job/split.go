@@ -36,7 +36,7 @@ func (w *worker) split(ctx context.Context, split *input.Split, sink exchange.Si
 	for _, r := range s.routers {
 		r.keyer.Reset()
 	}
-	s.reader.BatchBytes = w.budget.batchFor(split)
+	s.reader.BatchBytes = w.budget.batchFor(split, len(w.source.Schema().Fields))
 	if err := s.reader.Read(ctx, split, s.take); err != nil {
 		return tally{}, err
 	}
