@@ -37,6 +37,8 @@ type budget struct {
 	Stripe int
 	// HotKey is the least of a pile that earns a key a stripe of its own.
 	HotKey int
+	// Spare is its part of the memory that is left over.
+	Spare int
 }
 
 // newBudget runs fewer workers than it is asked to if memory is too short for them.
@@ -49,9 +51,11 @@ func newBudget(memory Size, workers int, mode speculative.Mode) budget {
 	}
 	extra := max(int(memory-DefaultMemory), 0)
 	perSlot := min(usable/slots(), usualPerSlot+extra/8, mostPerSlot)
+	exchange := min(usable-slots()*perSlot, smallExchange+extra)
 	return budget{
 		Workers:  workers,
-		Exchange: min(usable-slots()*perSlot, smallExchange+extra),
+		Exchange: exchange,
+		Spare:    (usable-exchange)/slots() - perSlot,
 		Batch:    perSlot / 24,
 		Stream:   perSlot / 6,
 		Pile:     perSlot * 2 / 5,

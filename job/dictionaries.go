@@ -11,15 +11,15 @@ import (
 )
 
 // A reader of ORC holds the dictionaries of one stripe, and only reading shows
-// how large they are. So a job begins with a small allowance. If a stripe needs
+// how large they are. So a job begins with what it can spare. If a stripe needs
 // more, the job divides its memory anew and starts again.
 
 // leastPile is the smallest pile that is worth running a worker for.
 const leastPile = 8 << 20
 
-// dictionaryBytes returns what each attempt may spend on dictionaries. At
-// first that is the memory of a stream, which ORC never comes as.
-func (c *config) dictionaryBytes() int { return max(c.dictionaries, c.budget.Stream) }
+// dictionaryBytes returns what each attempt may spend on dictionaries. At first
+// that is the memory of a stream, which ORC never comes as, and half of what is spare.
+func (c *config) dictionaryBytes() int { return max(c.dictionaries, c.budget.Stream+c.budget.Spare/2) }
 
 // withRoom tries some work until its dictionaries fit, or never will.
 func withRoom[T any](ctx context.Context, c *config, try func(context.Context) (T, error)) (T, error) {
