@@ -175,3 +175,16 @@ func TestACommittedJobExits0ThoughNobodyReadsItsOutput(t *testing.T) {
 	u.must(cmd.Run())
 	wantEqual(t, "files", len(u.visible("out")), 2)
 }
+
+func TestALandingFolderThatRanDry(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	load := []string{"run", "-k", "app", "--mode", "append", "-o", "out", "landing"}
+	u.write("landing/_SUCCESS", "")
+	u.write("landing/1.csv", "id,app\n1,shop\n")
+	u.ok(load...)
+	u.fails(0, "already committed this load", load...)
+	u.must(os.Remove(u.path("landing/1.csv")))
+	u.fails(0, "Nothing to do: the input has no file to read.", load...)
+	u.fails(0, "`app`='shop'", "ddl", "--dialect", "hive", "--table", "t", "--last-job", "out")
+}

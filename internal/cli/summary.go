@@ -80,6 +80,10 @@ func previewOf(spec job.Spec, p *job.Preview) *sheet {
 }
 
 func (s *sheet) alreadyCommitted(spec job.Spec, r *commit.Receipt) {
+	if r.InputsSkipped == 0 {
+		s.headline("Nothing to do: the input has no file to read.")
+		return
+	}
 	s.headline("Nothing to do: job %s already committed this load to %s, at %s.", r.JobID, spec.Output, r.Finished.UTC().Format(time.RFC3339))
 }
 
