@@ -112,6 +112,8 @@ def run_all(space: Workspace, chosen: list[Case], results: report.Results, optio
 def main() -> bool:
     options = parse()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # so that a cluster is stopped
+    if options.list or options.report:
+        signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # so that `| head` ends it quietly
     everything = options.list or options.report and not options.chart
     chosen = choose(options.patterns or (["*"] if everything else HEADLINE), options.peers)
     cache = Path(sys.prefix).parent / "bench"  # this Python is one of the cached tools
