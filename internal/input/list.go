@@ -191,6 +191,8 @@ func (l *lister) walk(ctx context.Context, root string, elements []string) error
 		path, keys string
 		states     []int // how many elements may have been matched so far
 		entries    []storage.Info
+		info       storage.Info
+		parent     *folder
 	}
 	first := len(l.Files)
 	for level := []*folder{{path: root, states: []int{0}}}; len(level) > 0; {
@@ -212,11 +214,16 @@ func (l *lister) walk(ctx context.Context, root string, elements []string) error
 					l.Hidden, l.matched = l.Hidden+1, l.matched || matches && entry.Name == "_SUCCESS"
 				case entry.IsDir() && l.avoids(name):
 				case entry.IsDir():
+					for above := dir; above != nil && entry.Inode != 0; above = above.parent {
+						if above.info.Inode == entry.Inode && above.info.ModTime.Equal(entry.ModTime) {
+							return storage.Permanent(fmt.Errorf("links in %s lead round in a circle; remove the one that leads back, or name the files by a glob", l.fs.URL(above.path)))
+						}
+					}
 					keys := dir.keys
 					if _, _, ok := hivepath.Split(entry.Name); ok {
 						keys = path.Join(keys, entry.Name)
 					}
-					next = append(next, &folder{path: name, keys: keys, states: states})
+					next = append(next, &folder{path: name, keys: keys, states: states, info: entry, parent: dir})
 				case matches:
 					l.file(File{Path: name, Folder: dir.keys}, entry)
 				}

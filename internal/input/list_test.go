@@ -72,3 +72,12 @@ func TestAFileWithSeveralNamesIsListedOnce(t *testing.T) {
 		}
 	}
 }
+
+func TestLinksThatGoRoundAreRefused(t *testing.T) {
+	t.Chdir(t.TempDir())
+	if err := errors.Join(os.WriteFile("a.csv", []byte("x"), 0o666), os.Symlink(".", "here"), os.Symlink(".", "too")); err != nil {
+		t.Fatal(err)
+	}
+	_, err := input.List(t.Context(), mount.New(mount.Options{}), []string{"."})
+	wantError(t, err, "lead round in a circle")
+}
