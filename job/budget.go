@@ -75,6 +75,6 @@ func (b budget) batchFor(split *input.Split, columns int) int {
 func (b budget) splitSize(text int64) int64 {
 	const least = 1 << 20
 	round := int64(b.Workers)
-	rounds := text/(round*int64(b.Pile)) + 1
+	rounds := max(text/(round*int64(b.Pile))+1, 2) // a small job then touches half the pile
 	return max(text/(round*rounds)+1, least)
 }

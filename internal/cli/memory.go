@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"os"
+	"runtime"
 	"runtime/debug"
 
 	"orcfan/job"
@@ -18,6 +19,9 @@ func limitMemory(memory job.Size) {
 		debug.SetMemoryLimit(int64(memory - memory/16 - outsideHeap))
 	}
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(400)
+		// A small job ends before its first collection, which comes at 32 times Go's usual 4 MiB.
+		// A large one holds mostly buffers without pointers, so frequent collections cost it little.
+		debug.SetGCPercent(3200)
+		runtime.AddCleanup(new(*byte), func(percent int) { debug.SetGCPercent(percent) }, 50)
 	}
 }
