@@ -37,7 +37,7 @@ func spread[T vector.Fixed](slots []T, nulls []bool, count int) {
 	if len(nulls) == 0 {
 		return
 	}
-	// From the end, no value is overwritten before it has moved.
+	// The values go to the end first, so that none is overwritten before it has moved.
 	next := len(nulls) - count
 	copy(slots[next:], slots[:count])
 	for at := 0; at < len(nulls); at += 64 {
