@@ -8,6 +8,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"orcfan/internal/cli/gc"
+	"orcfan/internal/plan"
 	"orcfan/job"
 )
 
@@ -53,6 +55,10 @@ func run(c *cli.Context) error {
 		}
 		return err
 	})
+}
+
+func limitMemory(memory job.Size) {
+	gc.Limit(int64(max(plan.MemoryOrDefault(memory), plan.MinMemory)))
 }
 
 // runJob shows a job's progress and then its summary.

@@ -23,9 +23,10 @@ func specOf(c *cli.Context) (s job.Spec, err error) {
 			return s, &job.UsageError{Err: fmt.Errorf("--job: %w", err)}
 		}
 	}
+	given := c.LocalFlagNames() // IsSet searches all flags for each one that was not given
 	for _, flag := range c.Command.Flags {
 		name := flag.Names()[0]
-		if !c.IsSet(name) || !slices.ContainsFunc(spec.Settings(), func(setting spec.Setting) bool { return setting.Name == name }) {
+		if !slices.Contains(given, name) || !slices.ContainsFunc(spec.Settings(), func(setting spec.Setting) bool { return setting.Name == name }) {
 			continue
 		}
 		values := []string{c.String(name)}

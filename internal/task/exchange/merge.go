@@ -115,6 +115,10 @@ func (c *cursor) readKey() error {
 
 func (c *cursor) piece() (p piece.Piece, err error) {
 	p = piece.Piece{Size: c.size, Store: c.log, Offset: c.at}
+	if p.Head = c.log.View(c.at, c.size); p.Head != nil {
+		p.Lasting = true
+		return p, nil
+	}
 	if c.size <= largestWindow {
 		p.Head, err = c.peek(c.size)
 		return p, err
@@ -128,6 +132,9 @@ func (c *cursor) piece() (p piece.Piece, err error) {
 func (c *cursor) peek(n int) ([]byte, error) {
 	if from := int(c.at - c.windowStart); from+n <= len(c.window) {
 		return c.window[from : from+n], nil
+	}
+	if view := c.log.View(c.at, n); view != nil {
+		return view, nil
 	}
 	if n > cap(c.window) {
 		*c.wide = grow.Resize((*c.wide)[:0], n)

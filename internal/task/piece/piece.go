@@ -34,6 +34,8 @@ type Piece struct {
 	// Store, if set, has the whole piece at Offset.
 	Store  io.ReaderAt
 	Offset int64
+	// Lasting says that Head is the whole piece, and never changes.
+	Lasting bool
 }
 
 // InMemory returns a piece that is only in data.

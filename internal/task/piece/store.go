@@ -12,6 +12,8 @@ const (
 	logSize = 64 << 20
 	// headersSize is how many bytes of headers are allocated at once.
 	headersSize = 32 << 10
+	// pageSize is how many bytes of whole pieces are.
+	pageSize = 1 << 20
 )
 
 // Store keeps a folder's pieces until they are used: the first in memory, and
@@ -20,19 +22,21 @@ type Store struct {
 	Place  spill.Place
 	Memory int
 
-	held    []byte
+	pages   [][]byte // those before page are full
+	page    int
 	headers []byte
 	logs    []*spill.Log
 }
 
 // Keep returns a piece like p that stays valid until it is freed.
 func (s *Store) Keep(p Piece, l Layout) (Piece, error) {
-	if len(p.Head) == p.Size && len(s.held)+p.Size <= s.Memory {
-		if s.held == nil {
-			s.held = make([]byte, 0, s.Memory)
-		}
-		s.held = append(s.held, p.Head...)
-		return InMemory(s.held[len(s.held)-p.Size:]), nil
+	if p.Lasting {
+		return p, nil
+	}
+	if len(p.Head) == p.Size && s.makeRoom(p.Size) {
+		page := append(s.pages[s.page], p.Head...)
+		s.pages[s.page] = page
+		return InMemory(page[len(page)-p.Size:]), nil
 	}
 	if p.Store == nil {
 		if len(s.logs) == 0 || s.logs[len(s.logs)-1].Len() >= logSize {
@@ -53,6 +57,21 @@ func (s *Store) Keep(p Piece, l Layout) (Piece, error) {
 	return p, nil
 }
 
+// makeRoom turns to a page with room for so many bytes, if the Store's memory allows one.
+func (s *Store) makeRoom(bytes int) bool {
+	size := min(pageSize, s.Memory)
+	if bytes > size {
+		return false
+	}
+	if s.page < len(s.pages) && len(s.pages[s.page])+bytes > size {
+		s.page++
+	}
+	if s.page == len(s.pages) && (s.page+1)*size <= s.Memory {
+		s.pages = append(s.pages, make([]byte, 0, size))
+	}
+	return s.page < len(s.pages)
+}
+
 // Free gives up the logs that hold nothing after the given pieces, which are the oldest.
 func (s *Store) Free(pieces []Piece) {
 	last := pieces[len(pieces)-1].Store
@@ -63,7 +82,10 @@ func (s *Store) Free(pieces []Piece) {
 
 // Clear frees all pieces.
 func (s *Store) Clear() {
-	s.held, s.headers = s.held[:0], s.headers[:0]
+	for i, page := range s.pages {
+		s.pages[i] = page[:0]
+	}
+	s.page, s.headers = 0, s.headers[:0]
 	s.closeLogs(len(s.logs))
 }
 

@@ -124,6 +124,16 @@ func (l *Log) ReadAt(p []byte, offset int64) (int, error) {
 	return done, nil
 }
 
+// View returns some bytes in place, where they never change, or nil unless they lie together in memory.
+func (l *Log) View(offset int64, size int) []byte {
+	l.mu.RLock()
+	defer l.mu.RUnlock()
+	if start := int(offset % blockSize); offset < l.inBlocks() && start+size <= blockSize {
+		return l.blocks[offset/blockSize][start : start+size]
+	}
+	return nil
+}
+
 // WillRead has the system fetch some bytes from the disk, if they are not in its cache.
 func (l *Log) WillRead(offset int64, size int) {
 	l.mu.RLock()
