@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -17,7 +18,7 @@ import (
 // turns, by a flock on that folder, which a dead process cannot keep.
 
 // processLock spares this process's goroutines from polling for each other's flocks.
-var processLock = make(chan struct{}, 1)
+var processLock sync.Mutex
 
 // lockWorkDirs locks the work folders that the names lie in, and reports
 // whether there was one and the file system could lock it.
@@ -42,7 +43,7 @@ func lockWorkDirs(ctx context.Context, names ...string) (unlock func(), locked b
 
 // tryLock takes all the locks or none.
 func tryLock(dirs []string) (unlock func(), locked bool, err error) {
-	processLock <- struct{}{}
+	processLock.Lock()
 	var held []int
 	unlock = func() {
 		for _, fd := range held {
@@ -50,7 +51,7 @@ func tryLock(dirs []string) (unlock func(), locked bool, err error) {
 			unix.Flock(fd, unix.LOCK_UN)
 			unix.Close(fd)
 		}
-		<-processLock
+		processLock.Unlock()
 	}
 	for _, dir := range dirs {
 		fd, err := unix.Open(dir, unix.O_RDONLY|unix.O_CLOEXEC, 0)
