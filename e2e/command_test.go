@@ -181,9 +181,11 @@ func TestALandingFolderThatRanDry(t *testing.T) {
 	u := newUser(t)
 	load := []string{"run", "-k", "app", "--mode", "append", "-o", "out", "landing"}
 	u.write("landing/_SUCCESS", "")
-	u.write("landing/1.csv", "id,app\n1,shop\n")
+	u.write("landing/1.csv", "id,app\n1,shop\n2,shop\n")
 	u.ok(load...)
 	u.fails(0, "already committed this load", load...)
+	u.write("landing/1.csv", "id,app\n1,shop\n22,shop\n")
+	u.fails(0, "Nothing to do: every file of the input was left out.", append(load, "--bad-files", "skip")...)
 	u.must(os.Remove(u.path("landing/1.csv")))
 	u.fails(0, "Nothing to do: the input has no file to read.", load...)
 	u.fails(0, "`app`='shop'", "ddl", "--dialect", "hive", "--table", "t", "--last-job", "out")

@@ -1,6 +1,8 @@
 package job
 
 import (
+	"time"
+
 	"orcfan/commit"
 	"orcfan/commit/ledger"
 	"orcfan/internal/input"
@@ -39,7 +41,11 @@ type SkippedLines = input.SkippedLines
 const NothingToDo = "nothing_to_do"
 
 func nothingToDo(mode commit.Mode) *Result {
-	return &Result{Receipt: &commit.Receipt{Version: ledger.Version, State: NothingToDo, Mode: mode, Files: []commit.File{}}}
+	now := time.Now().UTC()
+	return &Result{Receipt: &commit.Receipt{
+		Version: ledger.Version, State: NothingToDo, Mode: mode, Started: now, Finished: now,
+		Outputs: []commit.Output{}, Files: []commit.File{}, Inputs: []commit.Input{},
+	}}
 }
 
 // moveToEarlier keeps a script from taking an earlier job's rows for this run's.

@@ -10,10 +10,16 @@ import (
 )
 
 func compactCommand() *cli.Command {
-	flags := slices.DeleteFunc(flagsFor("compact"), func(flag cli.Flag) bool { return flag.Names()[0] == "where" }) // its help is about rows
-	flags = append(flags,
+	// These mean something else than they do for run.
+	own := []cli.Flag{
+		listFlag(ownFlags, "partition", "`NAME=VALUE` compact only this folder; repeatable"),
 		valueFlag(ownFlags, "where", "`CONDITION` compact only the partitions whose keys meet it"),
-		switchFlag(ownFlags, "dry-run", "print what would be rewritten; change nothing"))
+		valueFlag(ownFlags, "compression", "`CODEC` as for run (default: that of the latest old file)"),
+		switchFlag(ownFlags, "dry-run", "print what would be rewritten; change nothing"),
+	}
+	shared := slices.DeleteFunc(flagsFor("compact"), func(flag cli.Flag) bool {
+		return slices.ContainsFunc(own, func(o cli.Flag) bool { return o.Names()[0] == flag.Names()[0] })
+	})
 	return &cli.Command{
 		Name:      "compact",
 		Usage:     "Join each partition's small files",
@@ -23,7 +29,7 @@ func compactCommand() *cli.Command {
 		UsageText: "orcfan compact hdfs:///warehouse/events\n" +
 			"orcfan compact --where \"dt < '2024-03-01'\" --dry-run hdfs:///warehouse/events\n" +
 			"orcfan compact --partition dt=20240301 --sort-by user_id hdfs:///warehouse/events",
-		Flags:  withCommonFlags(flags...),
+		Flags:  withCommonFlags(slices.Concat(own, shared)...),
 		Action: compact,
 	}
 }

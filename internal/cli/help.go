@@ -15,12 +15,12 @@ const (
 
 const exitCodeHelp = `
 Exit codes:
-  0         done
-  1         failed; nothing was published or removed
-  2         wrong usage
-  3         verify or prove found a fault
-  4         the commit began but could not end; run the command again, or recover
-  130, 143  interrupted before the commit
+  0              done
+  1              failed; nothing was published or removed
+  2              wrong usage
+  3              verify or prove found a fault
+  4              the commit began but could not end; run the command again, or recover
+  130, 143, 129  interrupted before the commit
 `
 
 // The stock templates sort flags by name and do not wrap; ours keep their order.

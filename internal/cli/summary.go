@@ -89,6 +89,10 @@ func (s *summaryText) alreadyCommitted(spec job.Spec, r *commit.Receipt) {
 		s.headline("Nothing to do: job %s already undid it, at %s.", r.JobID, r.Finished.UTC().Format(time.RFC3339))
 		return
 	}
+	if r.InputsSkipped == 0 && len(r.BadFiles) > 0 {
+		s.headline("Nothing to do: every file of the input was left out.")
+		return
+	}
 	if r.InputsSkipped == 0 {
 		s.headline("Nothing to do: the input has no file to read.")
 		return
