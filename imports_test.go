@@ -32,7 +32,7 @@ var importRules = []struct{ packages, imports string }{
 	{"internal/spec", "- job internal/cli internal/engine/local internal/engine/yarn internal/plan internal/task internal/testenv"},
 	{"hdfsout internal", "- job internal/cli internal/engine internal/plan internal/spec internal/testenv"},
 	{"main", "internal/cli"},
-	{"bench/encoders", "internal/orc/lz"},
+	{"bench/encoders", "bench/cputime internal/orc/lz"},
 	{"bench examples", "- internal"}, // see the library as its users do
 }
 

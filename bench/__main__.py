@@ -34,7 +34,7 @@ def parse() -> argparse.Namespace:
     add = parser.add_argument
     add("patterns", nargs="*", metavar="CASE", help="a case's name, a pattern, or a group such as zstd")
     add("--list", action="store_true", help="name the cases and their peers")
-    add("--peers", metavar="A,B", help="of pyarrow, clickhouse, duckdb, spark, mapreduce, dfs and cpp; or none")
+    add("--peers", metavar="A,B", help="of pyarrow, clickhouse, duckdb, spark, mapreduce, dfs, cpp and bzip2; or none")
     add("--rows", type=int, default=4_000_000, help="of the usual table (default: %(default)s)")
     add("--repeat", type=int, default=3, help="runs of orcfan; the median counts (default: %(default)s)")
     add("--repeat-peers", type=int, default=1, help="runs of each peer (default: %(default)s)")

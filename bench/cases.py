@@ -95,7 +95,7 @@ def cases() -> Iterator[Case]:
         yield against(f"input/parquet/{size}", Run(input=Input(format="parquet"), key=key), pyarrow=6)
     for format in ("avro", "sequence"):
         yield against(f"input/{format}", Run(input=Input(format=format)), spark=10)
-    yield against("input/bzip2", Run(input=Input(format="bzip2", scale=0.25)), pyarrow=0)
+    yield against("input/bzip2", Run(input=Input(format="bzip2", scale=0.25)), pyarrow=0, bzip2_read=2)
     yield against("input/nested", Run(input=Input("nested", "jsonl", scale=0.5)), pyarrow=6)
     yield against(
         "select/derived", Run(input=Input("feed", "jsonl"), codec="zstd", select="derived"), duckdb=3, spark=10

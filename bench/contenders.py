@@ -19,7 +19,7 @@ CLUSTERS = {"hdfs": "--datanodes=1", "far": FAR_CLUSTER, "yarn": "--yarn"}
 def perform(space: Workspace, run: Run) -> Cost:
     """Runs a job once, checks its rows and returns what it cost."""
     job, ours = space.job(run), run.tool in OURS
-    tool = OURS[run.tool] if ours else HADOOP.get(run.tool, peer)
+    tool = OURS[run.tool] if ours else PROGRAMS.get(run.tool, peer)
     if run.where == "local":
         space.stop_cluster()
         cost = tool(space, run, job)
@@ -117,6 +117,13 @@ def dfs(space: Workspace, run: Run, job: Job) -> Cost:
     return cost
 
 
+def bzip2(_: Workspace, __: Run, job: Job) -> Cost:
+    """Only unpacks the input, on one core."""
+    os.mkdir(job.output)
+    with Path(job.output, "all.txt").open("wb") as file:
+        return measure("bzip2", "-dc", *job.files(), to=file)[0]
+
+
 def peer(space: Workspace, run: Run, job: Job) -> Cost:
     command = python("iceberg" if run.iceberg else "peers", job, run.tool)
     cost, printed = measure(*command, env=environment(space, run) | {"TZ": "UTC"})
@@ -163,4 +170,4 @@ OURS: dict[str, Callable[[Workspace, Run, Job], Cost]] = {
     "put": transfer,
     "get": transfer,
 }
-HADOOP = {"mapreduce": mapreduce, "dfs_put": dfs, "dfs_get": dfs}
+PROGRAMS = {"mapreduce": mapreduce, "dfs_put": dfs, "dfs_get": dfs, "bzip2_read": bzip2}

@@ -12,12 +12,11 @@ import (
 	"log"
 	"os"
 	"slices"
-	"syscall"
-	"time"
 
 	"github.com/klauspost/compress/flate"
 	"github.com/klauspost/compress/zstd"
 
+	"orcfan/bench/cputime"
 	"orcfan/internal/orc/lz"
 )
 
@@ -56,21 +55,15 @@ func main() {
 		data := must(os.ReadFile(name))
 		for _, e := range encoders() {
 			var out []byte
-			start, size := cpuTime(), 0
+			start, size := cputime.Seconds(), 0
 			for chunk := range slices.Chunk(data, chunkSize) {
 				out = e.compress(out[:0], chunk)
 				size += len(out)
 			}
-			seconds := (cpuTime() - start).Seconds()
+			seconds := cputime.Seconds() - start
 			fmt.Printf("| %s | %s | %.0f | %.2f%% |\n", name, e.name, float64(len(data))/1e6/seconds, 100*float64(size)/float64(len(data)))
 		}
 	}
-}
-
-func cpuTime() time.Duration {
-	var usage syscall.Rusage
-	must(0, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
-	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
 
 func must[T any](value T, err error) T {

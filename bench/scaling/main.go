@@ -13,9 +13,9 @@ import (
 	"os"
 	"runtime"
 	"runtime/metrics"
-	"syscall"
 	"time"
 
+	"orcfan/bench/cputime"
 	"orcfan/job"
 )
 
@@ -26,21 +26,13 @@ func main() {
 		log.Fatal("usage, on two cores or more: scaling SCHEMA KEY INPUT OUTPUT")
 	}
 	spec := job.Spec{Schema: os.Args[1], Layout: job.Layout{Keys: os.Args[2:3]}, Inputs: os.Args[3:4], Output: os.Args[4]}
-	start, before := time.Now(), cpuSeconds()
+	start, before := time.Now(), cputime.Seconds()
 	if _, err := job.Run(context.Background(), spec); err != nil {
 		log.Fatal(err)
 	}
-	elapsed, work := time.Since(start).Seconds(), cpuSeconds()-before
+	elapsed, work := time.Since(start).Seconds(), cputime.Seconds()-before
 	serial := (cores*elapsed - work) / (cores - 1)
 	locks := []metrics.Sample{{Name: "/sync/mutex/wait/total:seconds"}}
 	metrics.Read(locks)
 	fmt.Printf("%.1f%% serial, %.1f%% waiting on locks\n", 100*serial/work, 100*locks[0].Value.Float64()/work)
-}
-
-func cpuSeconds() float64 {
-	var usage syscall.Rusage
-	if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
-		log.Fatal(err)
-	}
-	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano()).Seconds()
 }
