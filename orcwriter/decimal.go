@@ -2,11 +2,9 @@ package orcwriter
 
 import (
 	"encoding/binary"
-	"math/bits"
 
 	"github.com/apache/arrow/go/v15/arrow/decimal128"
 
-	"orcfan/internal/base/grow"
 	"orcfan/internal/orc/bloom"
 	"orcfan/internal/orc/lz"
 	"orcfan/internal/orc/meta"
@@ -32,16 +30,11 @@ func newDecimals(c *column) *decimals {
 func (d *decimals) write(v *vector.Column, rows selection) error {
 	c := d.column
 	values := gather(vector.Values[decimal128.Num](v), rows, c.wide[:])
-	small, excess := c.numbers[:len(values)], int64(0)
-	for i, x := range values {
-		small[i] = int64(x.LowBits())
-		excess |= x.HighBits() ^ small[i]>>55 // is 0 for what eight bytes of varint hold
-		excess |= x.HighBits() ^ x.HighBits()>>63
-	}
+	small := c.numbers[:len(values)]
 	s := c.stats()
-	if excess == 0 {
+	if narrowDecimals(small, values) {
 		s.addIntegers(small)
-		d.digits.raw = appendSmallVarints(d.digits.raw, small)
+		d.digits.raw = rle.AppendVarints(d.digits.raw, small)
 	} else {
 		for _, x := range values {
 			s.addBounds(x, x)
@@ -69,21 +62,17 @@ func (d *decimals) write(v *vector.Column, rows selection) error {
 	return nil
 }
 
-// appendSmallVarints appends zigzag varints of up to eight bytes, without a branch on their length.
-func appendSmallVarints(dst []byte, values []int64) []byte {
-	at := len(dst)
-	dst = grow.Room(dst, 8*len(values))
-	dst = dst[:cap(dst)]
-	for _, v := range values {
-		u := rle.Zigzag(v)
-		u = u&0x000000000fffffff | u&0x00fffffff0000000<<4
-		u = u&0x00003fff00003fff | u&0x0fffc0000fffc000<<2
-		u = u&0x007f007f007f007f | u&0x3f803f803f803f80<<1
-		last := uint(bits.Len64(u|1)-1) & 56 // where the last byte starts
-		binary.LittleEndian.PutUint64(dst[at:at+8], u|0x8080808080808080&(1<<last-1))
-		at += int(last/8) + 1
+// narrowDecimals copies values to small, and reports whether eight bytes of varint hold each.
+//
+//go:noinline
+func narrowDecimals(small []int64, values []decimal128.Num) bool {
+	var shifted, excess int64
+	small = small[:len(values)]
+	for i, x := range values {
+		v := int64(x.LowBits())
+		small[i], shifted, excess = v, shifted|(v+1<<55), excess|(x.HighBits()^v>>63)
 	}
-	return dst[:at]
+	return shifted>>56|excess == 0
 }
 
 func appendVarint128(dst []byte, v decimal128.Num) []byte {

@@ -1,7 +1,6 @@
 package orcwriter
 
 import (
-	"math/bits"
 	"unsafe"
 
 	"orcfan/internal/base/dictionary"
@@ -35,16 +34,11 @@ func (s selection) row(i int) int {
 
 // without returns the rows that are not marked. It lists them in room, unless that is all of them.
 func (s selection) without(marks []bool, room *[stepRows]int32) selection {
-	n, first := uint(0), 0
+	first := 0
 	if s.rows == nil {
 		first = s.from
 	}
-	for at := 0; at < len(marks); at += 64 {
-		for kept := vector.Unset(marks[at:]); kept != 0; kept &= kept - 1 {
-			room[n%stepRows], n = int32(first+at+bits.TrailingZeros64(kept)), n+1
-		}
-	}
-	rows := room[:n]
+	rows := vector.ListUnset(room[:], marks, first)
 	if s.rows != nil {
 		for i, place := range rows {
 			rows[i] = s.rows[place]

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"math"
+	"math/bits"
 	"unsafe"
 
 	"orcfan/internal/base/grow"
@@ -12,14 +13,15 @@ import (
 // The wire form carries rows between the tasks of one job. It has no schema
 // and no checks, and is never stored. It is a row count, then each column:
 //
-//	nulls    a marker, and after someNull a byte for each row
+//	nulls    a marker, and after keptNull or omittedNull a byte for each row
 //	values   fixed-width values, with integers made narrow, or a width and lengths of that width
 //	rest     the bytes of text, or the children
-//
-// Flat columns leave their null rows out.
 const (
 	noNull = iota
-	someNull
+	// keptNull says that null rows have slots among the values, which is the quicker way.
+	keptNull
+	// omittedNull says that they have none, as in a flat column with many nulls.
+	omittedNull
 	allNull
 	// codedText comes before the column of a text's codes.
 	codedText
@@ -58,16 +60,18 @@ func (p *Packer) appendColumn(dst []byte, c *Column, rows []int32, depth int) []
 	if len(c.Nulls) > 0 {
 		dst = grow.Extend(dst, len(rows))
 		p.scratch[depth] = grow.Extend(p.scratch[depth][:0], len(rows))
-		switch present := splitNulls(dst[marker+1:], p.scratch[depth], c.Nulls, rows); len(present) {
-		case len(rows):
+		marks := dst[marker+1:]
+		switch nulls := gatherNulls(marks, c.Nulls, rows); {
+		case nulls == 0:
 			dst = dst[:marker+1]
-		case 0:
+		case nulls == len(rows):
 			return append(dst[:marker], allNull)
+		case nulls > len(rows)/4 && !kind.IsNested():
+			dst[marker], rows = omittedNull, omitNulls(p.scratch[depth], rows, marks)
+		case HasOffsets(kind) || kind.IsNested():
+			dst[marker] = keptNull
 		default:
-			dst[marker] = someNull
-			if !kind.IsNested() {
-				rows = present
-			}
+			dst[marker], rows = keptNull, replaceNulls(p.scratch[depth], rows, marks)
 		}
 	}
 	if HasOffsets(kind) {
@@ -91,17 +95,43 @@ func (p *Packer) appendColumn(dst []byte, c *Column, rows []int32, depth int) []
 	return dst
 }
 
-// splitNulls gathers the rows' null marks, and returns the rows that have a value.
-func splitNulls(marks []byte, present []int32, nulls []bool, rows []int32) []int32 {
+// gatherNulls fills marks with those of the rows, and counts the nulls.
+//
+//go:noinline
+func gatherNulls(marks []byte, nulls []bool, rows []int32) (count int) {
 	isNull := unsafe.Slice((*byte)(unsafe.Pointer(&nulls[0])), len(nulls))
 	marks = marks[:len(rows)]
-	n := 0
 	for i, row := range rows {
 		null := isNull[row]
-		marks[i], present[n] = null, row
-		n += int(null ^ 1)
+		marks[i] = null
+		count += int(null)
 	}
-	return present[:n]
+	return count
+}
+
+// omitNulls lists in room the rows that are not marked.
+//
+//go:noinline
+func omitNulls(room, rows []int32, marks []byte) []int32 {
+	marks, n := marks[:len(rows)], 0
+	for i, row := range rows {
+		room[n] = row
+		n += int(marks[i] ^ 1)
+	}
+	return room[:n]
+}
+
+// replaceNulls lists the rows in room, with one that has a value in place of each that is
+// marked. A null's own slot may hold anything, which would keep integers from being narrow.
+func replaceNulls(room, rows []int32, marks []byte) []int32 {
+	copy(room, rows)
+	valued := rows[bytes.IndexByte(marks, 0)]
+	for at := 0; at < len(marks); at += 64 {
+		for nulls := ^Unset(cast[bool](marks[at:])) & (1<<min(len(marks)-at, 64) - 1); nulls != 0; nulls &= nulls - 1 {
+			room[at+bits.TrailingZeros64(nulls)] = valued
+		}
+	}
+	return room
 }
 
 // appendLengths appends the rows' lengths, as bytes if they all fit.
@@ -153,9 +183,9 @@ func (c *Column) unpack(src []byte, n int) []byte {
 	kind, first := c.Type.Kind, c.Len
 	c.AddRows(n)
 	var omitted []byte // marks the rows that were left out
-	if marker == someNull {
+	if marker != noNull {
 		copy(c.NullMask()[first:], cast[bool](src[:n]))
-		if !kind.IsNested() {
+		if marker == omittedNull {
 			omitted = src[:n]
 		}
 		src = src[n:]
