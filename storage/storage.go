@@ -79,6 +79,9 @@ type Exchanger interface {
 	Exchange(ctx context.Context, a, b string, inode uint64) error
 }
 
+// SerialRenamer is an FS whose renames take turns, so that making several at once only forms a queue.
+type SerialRenamer interface{ RenamesTakeTurns() }
+
 // NewNamer is an FS that can give a file a name only if nothing has it.
 type NewNamer interface {
 	// RenameNew is Rename for a file, but fails with fs.ErrExist if the target exists.

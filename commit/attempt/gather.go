@@ -45,7 +45,7 @@ func (s *Stage) Gather(ctx context.Context, winners []*Manifest) (staged []strin
 		return []string{""}, s.env.Mkdir(ctx, s.Tree(""))
 	}
 	for _, level := range levels {
-		if err := s.env.Each(len(level), func(i int) error { return s.moveToTree(ctx, owner[level[i]], level[i]) }); err != nil {
+		if err := s.env.EachRename(len(level), func(i int) error { return s.moveToTree(ctx, owner[level[i]], level[i]) }); err != nil {
 			return nil, err
 		}
 	}

@@ -20,6 +20,9 @@ import (
 // processLock spares this process's goroutines from polling for each other's flocks.
 var processLock sync.Mutex
 
+// RenamesTakeTurns makes the disk a storage.SerialRenamer.
+func (disk) RenamesTakeTurns() {}
+
 // lockWorkDirs locks the work folders that the names lie in, and reports
 // whether there was one and the file system could lock it.
 func lockWorkDirs(ctx context.Context, names ...string) (unlock func(), locked bool, err error) {

@@ -42,6 +42,17 @@ func (e *Env) All(calls ...func() error) error {
 	return e.Each(len(calls), func(i int) error { return calls[i]() })
 }
 
+// EachRename is Each for calls that do little but rename.
+func (e *Env) EachRename(n int, do func(i int) error) (err error) {
+	if _, serial := e.FS.(storage.SerialRenamer); !serial {
+		return e.Each(n, do)
+	}
+	for i := 0; i < n && err == nil; i++ {
+		err = do(i)
+	}
+	return err
+}
+
 // CleanupContext returns a context for a clean-up, which goes on for a while after ctx has ended.
 func CleanupContext(ctx context.Context) (context.Context, context.CancelFunc) {
 	return context.WithTimeout(context.WithoutCancel(ctx), cleanupTime)
