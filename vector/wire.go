@@ -20,7 +20,7 @@ const (
 	noNull = iota
 	// keptNull says that null rows have slots among the values, which is the quicker way.
 	keptNull
-	// omittedNull says that they have none, as in a flat column with many nulls.
+	// omittedNull says that they have none, as in text, or in a flat column with many nulls.
 	omittedNull
 	allNull
 	// codedText comes before the column of a text's codes.
@@ -66,10 +66,10 @@ func (p *Packer) appendColumn(dst []byte, c *Column, rows []int32, depth int) []
 			dst = dst[:marker+1]
 		case nulls == len(rows):
 			return append(dst[:marker], allNull)
-		case nulls > len(rows)/4 && !kind.IsNested():
-			dst[marker], rows = omittedNull, omitNulls(p.scratch[depth], rows, marks)
-		case HasOffsets(kind) || kind.IsNested():
+		case kind.IsNested():
 			dst[marker] = keptNull
+		case HasBytes(kind) || nulls > len(rows)/4:
+			dst[marker], rows = omittedNull, omitNulls(p.scratch[depth], rows, marks)
 		default:
 			dst[marker], rows = keptNull, replaceNulls(p.scratch[depth], rows, marks)
 		}
