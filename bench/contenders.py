@@ -11,7 +11,7 @@ from .cases import Run
 from .job import Job
 from .process import ROOT, Cost, measure, output
 from .selects import select_list
-from .workspace import FAR_CLUSTER, Workspace, python
+from .workspace import FAR_CLUSTER, Workspace, compressor, python
 
 CLUSTERS = {"hdfs": "--datanodes=1", "far": FAR_CLUSTER, "yarn": "--yarn"}
 
@@ -121,7 +121,7 @@ def bzip2(_: Workspace, __: Run, job: Job) -> Cost:
     """Only unpacks the input, on one core."""
     os.mkdir(job.output)
     with Path(job.output, "all.txt").open("wb") as file:
-        return measure("bzip2", "-dc", *job.files(), to=file)[0]
+        return measure(compressor("bzip2"), "-dc", *job.files(), to=file)[0]
 
 
 def peer(space: Workspace, run: Run, job: Job) -> Cost:

@@ -29,6 +29,10 @@ def python(module: str, job: Job, *arguments: str) -> list[str]:
     return [program or sys.executable, "-m", f"bench.{module}", *arguments, json.dumps(asdict(job))]
 
 
+def compressor(name: str) -> str:
+    return output(ROOT / "scripts/tools", name) if name == "bzip2" else name
+
+
 def checksum(path: Path) -> int:
     total = 0
     with path.open("rb") as file:
@@ -92,7 +96,7 @@ class Workspace:
                 (folder / "schema").write_text((source / "schema").read_text().replace("smallint", "int"))
             if table.format in COMPRESSORS:
                 shutil.copytree(source / "data", folder / "data")
-                output(table.format, *visible_files(folder / "data"))
+                output(compressor(table.format), *visible_files(folder / "data"))
             else:
                 job = replace(self.job(Run(input=text)), output=str(folder / "data"))
                 output(*python("peers", job, "convert", table.format))

@@ -107,7 +107,7 @@ func (s *Store) restoreOthers(ctx context.Context, from, folder string, stays fu
 	if err != nil {
 		return err
 	}
-	err = s.env.Each(len(entries), func(i int) error {
+	return s.env.Each(len(entries), func(i int) error {
 		name := entries[i].Name
 		err := s.env.Move(ctx, relpath.Join(from, name), s.at(relpath.Join(folder, name)))
 		if errors.Is(err, fs.ErrExist) && storage.Hidden(name) {
@@ -115,8 +115,18 @@ func (s *Store) restoreOthers(ctx context.Context, from, folder string, stays fu
 		}
 		return err
 	})
-	if err != nil {
-		return err
+}
+
+// syncRestored syncs the folders that restoreOthers may have added to, in this process or in one that died.
+func (s *Store) syncRestored(ctx context.Context, steps []step) error {
+	folders := []string{s.dir} // one that is there, for storage that syncs the whole disk of the first
+	for _, st := range steps {
+		if st.Witness != "" && st.Joined != nil {
+			folders = append(folders, s.at(st.In[0]))
+		}
 	}
-	return env.IgnoreMissing(s.env.Sync(ctx, s.at(folder)))
+	if len(folders) == 1 {
+		return nil
+	}
+	return env.IgnoreMissing(s.env.Sync(ctx, folders...))
 }

@@ -20,11 +20,11 @@ type withoutExchange struct{ storage.FS }
 
 // smallFiles fills folders as another tool would, and returns the request that joins them.
 func (s site) smallFiles(count int, folders ...string) Request {
-	request := Request{Mode: Compact, Replaces: map[string]storage.Info{}}
+	request := Request{Mode: Compact, Replaces: map[string]OldFile{}}
 	for _, folder := range folders {
 		for i := range count {
 			name := fmt.Sprint(folder, "/", i)
-			request.Replaces[name] = s.put(name, "A").Info
+			request.Replaces[name] = OldFile{Info: s.put(name, "A").Info}
 		}
 	}
 	return request

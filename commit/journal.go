@@ -57,6 +57,7 @@ type oldFile struct {
 	Path     string `json:"path"`
 	Bytes    int64  `json:"bytes"`
 	Modified int64  `json:"modified"`
+	Rows     int64  `json:"rows,omitempty"`
 }
 
 // targets returns the folders that the job's mode applies to.

@@ -54,7 +54,14 @@ type Request struct {
 
 	// Replaces are the files that Compact takes out, by path, as the job found
 	// them. If one has gone or changed by the commit, that is a conflict.
-	Replaces map[string]storage.Info
+	Replaces map[string]OldFile
+}
+
+// OldFile is a file that a compaction takes out.
+type OldFile struct {
+	storage.Info
+	// Rows, if not 0, spares the commit from looking them up in earlier receipts.
+	Rows int64
 }
 
 // Load is a Request, compared with what the table has loaded.
@@ -143,9 +150,9 @@ func newIntent(r Request) (intent, error) {
 		in.Folders = []string{""}
 	}
 	paths := in.targets()
-	for path, info := range r.Replaces {
+	for path, old := range r.Replaces {
 		paths = append(paths, path)
-		in.Replaces = append(in.Replaces, oldFile{path, info.Size, info.ModTime.UnixNano()})
+		in.Replaces = append(in.Replaces, oldFile{path, old.Size, old.ModTime.UnixNano(), old.Rows})
 	}
 	slices.SortFunc(in.Replaces, func(a, b oldFile) int { return strings.Compare(a.Path, b.Path) })
 	for _, path := range paths {

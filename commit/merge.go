@@ -133,6 +133,9 @@ func (s byRenames) execute(ctx context.Context, id string, p *plan, _ *intent) e
 	if err == nil {
 		err = s.env.Sync(ctx, s.foldersOf(p.Steps)...)
 	}
+	if err == nil {
+		err = s.syncRestored(ctx, p.Steps)
+	}
 	if err != nil {
 		return err
 	}
@@ -269,6 +272,9 @@ func (s byRenames) reverse(ctx context.Context, id string, p *plan) error {
 	}
 	if err == nil {
 		err = env.IgnoreMissing(s.env.Sync(ctx, s.foldersOf(p.Steps)...))
+	}
+	if err == nil {
+		err = s.syncRestored(ctx, p.Steps)
 	}
 	if err != nil {
 		return err

@@ -171,12 +171,12 @@ func (m *model) executeOnce(t *Store, c *command) (*Receipt, error) {
 		folders[i] = path.Join(c.partition, key)
 	}
 	if c.mode == Compact {
-		request.Replaces = map[string]storage.Info{}
+		request.Replaces = map[string]OldFile{}
 		folders = slices.DeleteFunc(folders, func(folder string) bool {
 			entries, _ := m.files.List(background, relpath.Join(out, folder))
 			entries = slices.DeleteFunc(entries, func(e storage.Info) bool { return storage.Hidden(e.Name) })
 			for _, entry := range entries {
-				request.Replaces[relpath.Join(folder, entry.Name)] = entry
+				request.Replaces[relpath.Join(folder, entry.Name)] = OldFile{Info: entry}
 				r.replaces = append(r.replaces, relpath.Join(folder, entry.Name))
 			}
 			return len(entries) == 0

@@ -28,8 +28,8 @@ func (r *rowCounts) EndsBefore(member string) bool { return member == "inputs" }
 
 func (r *rowCounts) Versions() (found, newest int) { return r.Version, ledger.Version }
 
-// replacedIn describes what goes from each folder. It reads the receipts of
-// only the jobs whose files go.
+// replacedIn describes what goes from each folder. It reads only the receipts
+// of jobs that wrote a file which goes, and whose rows the job has not given.
 func (s *Store) replacedIn(ctx context.Context, root *folder, snapshot *ledger.Snapshot) ([]Replaced, error) {
 	var folders []*folder
 	writers := map[string]bool{}
@@ -38,7 +38,9 @@ func (s *Store) replacedIn(ctx context.Context, root *folder, snapshot *ledger.S
 			folders = append(folders, f)
 		}
 		for _, info := range f.old {
-			writers[jobInName.FindString(info.Name)] = true
+			if f.wanted[info.Name].Rows == 0 {
+				writers[jobInName.FindString(info.Name)] = true
+			}
 		}
 	}
 	jobs := slices.DeleteFunc(slices.Clone(snapshot.Jobs), func(job *ledger.Entry) bool { return !writers[job.ID] })
@@ -64,7 +66,10 @@ func (s *Store) replacedIn(ctx context.Context, root *folder, snapshot *ledger.S
 			if r.RowsBefore == nil {
 				continue
 			}
-			rows, counted := s.rowsOf(ctx, relpath.Join(f.path, info.Name), known)
+			rows, counted := f.wanted[info.Name].Rows, true
+			if rows == 0 {
+				rows, counted = s.rowsOf(ctx, relpath.Join(f.path, info.Name), known)
+			}
 			if *r.RowsBefore += rows; !counted {
 				r.RowsBefore = nil
 			}

@@ -144,7 +144,7 @@ func writeORC(to io.Writer, layout *iceberg.Layout) error {
 }
 
 func (l *lake) prepare(s *commit.Store, job *expectation) (*commit.Load, error) {
-	request := commit.Request{Mode: job.mode, Replaces: map[string]storage.Info{}, Target: (&iceberg.Target{}).Encode()}
+	request := commit.Request{Mode: job.mode, Replaces: map[string]commit.OldFile{}, Target: (&iceberg.Target{}).Encode()}
 	switch job.mode {
 	case commit.Undo:
 		job.removes = l.jobs[l.committed[0]].files
@@ -156,7 +156,7 @@ func (l *lake) prepare(s *commit.Store, job *expectation) (*commit.Load, error) 
 	case commit.Compact:
 		for _, old := range slices.Sorted(maps.Keys(l.live)) {
 			if path.Dir(old) == "data/k="+job.keys[0] {
-				request.Replaces[old], job.removes = storage.Info{}, append(job.removes, old)
+				request.Replaces[old], job.removes = commit.OldFile{}, append(job.removes, old)
 			}
 		}
 	default:

@@ -351,9 +351,9 @@ func TestRacingJobsWithOtherColumnsConflict(t *testing.T) {
 
 func TestCompactReplacesOnlyWhatItRead(t *testing.T) {
 	s := onDisk(t)
-	request := Request{Mode: Compact, Replaces: map[string]storage.Info{}}
+	request := Request{Mode: Compact, Replaces: map[string]OldFile{}}
 	for _, name := range []string{"k=a/1", "k=a/2"} {
-		request.Replaces[name] = s.put(name, "A").Info
+		request.Replaces[name] = OldFile{Info: s.put(name, "A").Info}
 	}
 	job, late := s.begin(request, "AA", "k=a"), s.begin(request, "AA", "k=a")
 	s.run(Request{Mode: Append, NoMarker: true}, "B", "k=a")

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/apache/arrow/go/v15/arrow/decimal128"
@@ -18,6 +19,7 @@ import (
 	"orcfan/orcwriter"
 	"orcfan/schema"
 	"orcfan/storage"
+	"orcfan/storage/memfs"
 	"orcfan/vector"
 )
 
@@ -88,6 +90,43 @@ func TestCompactRefusesAChangedFile(t *testing.T) {
 	if _, err := job.Compact(t.Context(), w.spec(job.Spec{})); err == nil || !strings.Contains(err.Error(), first) {
 		t.Errorf("got %v", err)
 	}
+}
+
+func TestCompactOpensTheSmallFilesOfALoadOnce(t *testing.T) {
+	const keys = 50
+	w, narrow, wide, want := newEnv(t), "id,k\n", "id,k,more\n", folders{}
+	for k := range keys {
+		narrow, wide = narrow+fmt.Sprintf("1,%d\n2,%d\n", k, k), wide+fmt.Sprintf("3,%d,x\n", k)
+		want[fmt.Sprint("k=", k)] = []string{"(1,null)", "(2,null)", `(3,"x")`}
+	}
+	w.appendCSV("/0.csv", narrow)
+	w.appendCSV("/1.csv", wide)
+	var opened atomic.Int64
+	result, _ := w.compact(job.Spec{FS: w.fs.With(func(call memfs.Call, apply func() error) error {
+		if call.Op == "open" && strings.HasPrefix(call.Name, "/out/k=") {
+			opened.Add(1)
+		}
+		return apply()
+	})})
+	if n := opened.Load(); n > 2*keys+10 {
+		t.Errorf("%d files were opened %d times", 2*keys, n)
+	}
+	w.same("rows before", *result.Replaced[keys-1].RowsBefore, int64(3))
+	w.same("rows", w.rows("/out"), want)
+}
+
+func TestAChangedFileIsNoSampleOfItsLoad(t *testing.T) {
+	w := newEnv(t)
+	changed := "/out/" + w.appendCSV("/0.csv", "id,k\n0,a\n1,b\n2,c\n").Files[0].Path
+	w.appendCSV("/1.csv", "id,k\n3,a\n4,b\n5,c\n")
+	w.must(w.fs.Remove(t.Context(), changed))
+	w.foreignFile(changed, "d date, t timestamp, n bigint", orcwriter.Conventions{})
+	result, notes := w.compact(job.Spec{})
+	if !strings.Contains(notes, "is not joined") {
+		t.Errorf("the notes: %s", notes)
+	}
+	w.same("folders joined", result.Keys, 2)
+	w.same("their rows", []any{w.rows("/out")["k=b"], w.rows("/out")["k=c"]}, []any{[]string{"(1)", "(4)"}, []string{"(2)", "(5)"}})
 }
 
 func TestCompactFindsItsPartition(t *testing.T) {

@@ -155,7 +155,7 @@ func readText(fsys storage.FS, name string) (ids []int, err error) {
 }
 
 // readTable finishes any commit that was cut short, and returns the table's rows and files.
-func readTable(fsys storage.FS, read func(storage.FS, string) ([]int, error)) (ids []int, files map[string]storage.Info, err error) {
+func readTable(fsys storage.FS, read func(storage.FS, string) ([]int, error)) (ids []int, files map[string]commit.OldFile, err error) {
 	store := commit.NewStore(fsys, table)
 	if id, _ := store.Committing(background); id != "" {
 		if _, err := store.Recover(background); err != nil {
@@ -166,12 +166,12 @@ func readTable(fsys storage.FS, read func(storage.FS, string) ([]int, error)) (i
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil, nil
 	}
-	files = map[string]storage.Info{}
+	files = map[string]commit.OldFile{}
 	for _, entry := range entries {
 		if !storage.Hidden(entry.Name) && err == nil {
 			var more []int
 			more, err = read(fsys, path.Join(table, entry.Name))
-			ids, files[entry.Name] = append(ids, more...), entry
+			ids, files[entry.Name] = append(ids, more...), commit.OldFile{Info: entry}
 		}
 	}
 	return ids, files, err

@@ -1,6 +1,7 @@
 package local
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -24,13 +25,24 @@ type access struct {
 }
 
 func accessOf(dir string) (access, error) {
+	a, err := accessWithoutOwnACL(dir)
+	if err == nil {
+		a.acl, err = getACL(dir, accessACL)
+	}
+	return a, err
+}
+
+func accessWithoutOwnACL(dir string) (access, error) {
 	info, err := os.Stat(dir)
 	if err != nil {
 		return access{}, err
 	}
-	own, ownErr := getACL(dir, accessACL)
-	defaults, defaultErr := getACL(dir, defaultACL)
-	return access{int(info.Sys().(*syscall.Stat_t).Gid), info.Mode(), own, defaults}, errors.Join(ownErr, defaultErr)
+	defaults, err := getACL(dir, defaultACL)
+	return access{group: int(info.Sys().(*syscall.Stat_t).Gid), mode: info.Mode(), defaultACL: defaults}, err
+}
+
+func (a access) equal(b access) bool {
+	return a.group == b.group && a.mode == b.mode && bytes.Equal(a.acl, b.acl) && bytes.Equal(a.defaultACL, b.defaultACL)
 }
 
 // inherited returns the access of a folder made inside this one, less the bits
@@ -66,7 +78,7 @@ func (a access) applyTo(name string, isDir bool) error {
 
 func (disk) InheritedACL(ctx context.Context, dir string) (summary string, err error) {
 	err = do(ctx, "stat", dir, func() error {
-		a, err := accessOf(dir)
+		a, err := accessWithoutOwnACL(dir)
 		summary = fmt.Sprint(a.inherited())
 		return err
 	})
@@ -80,7 +92,7 @@ func (disk) CopyAccess(ctx context.Context, name, like string) error {
 			return err
 		}
 		have, err := accessOf(name)
-		if err != nil || fmt.Sprint(have) == fmt.Sprint(want) {
+		if err != nil || have.equal(want) {
 			return err
 		}
 		return want.applyTo(name, true)
@@ -89,7 +101,7 @@ func (disk) CopyAccess(ctx context.Context, name, like string) error {
 
 func (disk) ApplyInheritedACL(ctx context.Context, name, dir string) error {
 	return do(ctx, "apply the group and default ACL of", dir, func() error {
-		parent, err := accessOf(dir)
+		parent, err := accessWithoutOwnACL(dir)
 		if err != nil {
 			return err
 		}

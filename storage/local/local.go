@@ -159,10 +159,6 @@ func (disk) Remove(ctx context.Context, name string) error {
 	return do(ctx, "remove", name, func() error { return os.Remove(name) })
 }
 
-func (disk) RemoveAll(ctx context.Context, name string) error {
-	return do(ctx, "remove", name, func() error { return os.RemoveAll(name) })
-}
-
 func (d disk) Trash(ctx context.Context, name, _ string) (string, error) {
 	return "", d.RemoveAll(ctx, name)
 }

@@ -106,6 +106,16 @@ func (f *fieldReader) next() bool {
 	if len(f.rest) == 0 || f.err != nil {
 		return false
 	}
+	if b := f.rest; len(b) > 1 && b[0]|b[1] < 0x80 && b[0] >= 8 { // most tags, numbers and lengths take one byte
+		f.number, f.kind = protowire.DecodeTag(uint64(b[0]))
+		if end := 2 + int(b[1]); f.kind == protowire.BytesType && end <= len(b) {
+			f.uint, f.bytes, f.rest = 0, b[2:end], b[end:]
+			return true
+		} else if f.kind == protowire.VarintType {
+			f.uint, f.bytes, f.rest = uint64(b[1]), nil, b[2:]
+			return true
+		}
+	}
 	var tag, n int
 	f.number, f.kind, tag = protowire.ConsumeTag(f.rest)
 	if tag < 0 {

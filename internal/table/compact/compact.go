@@ -2,8 +2,9 @@
 // together, and how to store their rows.
 //
 // A Planner lists the table in batches of folders (folders.go). For each batch
-// it reads the files' footers (footers.go) and groups those that agree
-// (groups.go). A batch is one commit, so memory does not grow with the table.
+// it learns how the files are stored (samples.go, footers.go) and groups those
+// that agree (groups.go). A batch is one commit, so memory does not grow with
+// the table.
 package compact
 
 import (
@@ -15,7 +16,6 @@ import (
 	"orcfan/commit"
 	"orcfan/internal/plan"
 	"orcfan/internal/spec"
-	"orcfan/storage"
 )
 
 // maxNotes is how many files are named as left alone or apart.
@@ -152,7 +152,7 @@ func newPlan(ctx context.Context, s *plan.Settings, to plan.Destination, groups 
 }
 
 func requestFor(groups []*group) commit.Request {
-	r := commit.Request{Mode: commit.Compact, Partition: groups[0].folder.output.target, Replaces: map[string]storage.Info{}}
+	r := commit.Request{Mode: commit.Compact, Partition: groups[0].folder.output.target, Replaces: map[string]commit.OldFile{}}
 	lastOutput := ""
 	for _, g := range groups {
 		o := g.folder.output
@@ -163,7 +163,7 @@ func requestFor(groups []*group) commit.Request {
 			r.Folders, lastOutput = append(r.Folders, o.layout.Folder), o.layout.Folder
 		}
 		for _, f := range g.files {
-			r.Replaces[f.Path] = f.Info
+			r.Replaces[f.Path] = commit.OldFile{Info: f.Info, Rows: f.Rows}
 		}
 	}
 	return r

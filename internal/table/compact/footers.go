@@ -3,6 +3,7 @@ package compact
 import (
 	"context"
 	"errors"
+	"io"
 	"path"
 	"sync"
 
@@ -10,7 +11,6 @@ import (
 	"orcfan/internal/plan"
 	"orcfan/orcreader"
 	"orcfan/schema"
-	"orcfan/storage"
 )
 
 // A file is rewritten if its stripes average less than this part of a full one.
@@ -20,51 +20,60 @@ const smallStripeShare = 8
 // file is a file of a batch, and what its footer says.
 type file struct {
 	plan.OldFile
-	folder *folder
-	// seq is that of the job that loaded it, or 0.
-	seq         uint32
-	fullStripes bool // see committedFile
+	folder    *folder
+	committed committedFile
 	// bucket is its number, in a table that has buckets.
 	bucket int
 
-	// columns is nil for a file that stays as it is.
-	columns      *schema.Type
-	conventions  meta.Conventions
-	compression  string
-	bloom        []int // the columns that have bloom filters
+	format
 	smallStripes bool
+}
+
+// format is how a file stores its rows.
+type format struct {
+	// columns is nil for a file that stays as it is.
+	columns     *schema.Type
+	conventions meta.Conventions
+	compression string
+	bloom       []int // the columns that have bloom filters
 }
 
 func (f *file) isSmall() bool { return f.Size < int64(f.folder.output.layout.FileSize)/2 }
 
-// readFooters fills in the files that are small, or have small stripes.
-func (p *Planner) readFooters(ctx context.Context, files []*file, pool *pool) error {
-	return storage.InParallel(ctx, files, func(ctx context.Context, _ int, f *file) error {
-		if f.Size == 0 {
-			f.columns = schema.StructOf()
-			return nil
-		}
-		name := path.Join(p.to.Dir, f.Path)
-		stored, err := p.to.FS.Open(ctx, name)
-		if err != nil {
-			return plan.GoneMeansConflict(err)
-		}
-		defer stored.Close()
-		orc, err := orcreader.Open(stored, stored.Size(), orcreader.Options{Name: p.to.FS.URL(name), Verbatim: true})
-		if err == nil {
-			err = f.describe(orc, pool)
-		}
-		if errors.Is(err, orcreader.ErrUnsupported) {
-			p.note("left alone: " + err.Error())
-			return nil
-		}
+// readFooter fills in a file that is small, or has small stripes.
+func (p *Planner) readFooter(ctx context.Context, f *file, pool *pool) error {
+	if f.Size == 0 {
+		f.columns = schema.StructOf()
+		return nil
+	}
+	stored, err := p.to.FS.Open(ctx, path.Join(p.to.Dir, f.Path))
+	if err != nil {
 		return plan.GoneMeansConflict(err)
-	})
+	}
+	defer stored.Close()
+	return plan.GoneMeansConflict(p.parseFooter(f, stored, pool))
+}
+
+type content interface {
+	io.ReaderAt
+	Size() int64
+}
+
+func (p *Planner) parseFooter(f *file, stored content, pool *pool) error {
+	orc, err := orcreader.Open(stored, stored.Size(), orcreader.Options{Name: p.url(f.Path), Verbatim: true})
+	if err == nil {
+		err = f.describe(orc, pool)
+	}
+	if errors.Is(err, orcreader.ErrUnsupported) {
+		p.note("left alone: " + err.Error())
+		return nil
+	}
+	return err
 }
 
 func (f *file) describe(orc *orcreader.File, pool *pool) (err error) {
 	f.Rows = orc.Rows()
-	if stripes := int64(len(orc.Stripes())); stripes > 1 && !f.fullStripes {
+	if stripes := int64(len(orc.Stripes())); stripes > 1 && !f.committed.fullStripes {
 		layout := f.folder.output.layout
 		f.smallStripes = f.Size/stripes < int64(min(layout.StripeSize, layout.FileSize/4))/smallStripeShare
 	}

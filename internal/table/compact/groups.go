@@ -33,7 +33,7 @@ func (p *Planner) findGroups(ctx context.Context, folders []*folder) ([]*group, 
 		joinable = append(joinable, p.byBucket(f, p.filesOf(f))...)
 	}
 	pool := newPool()
-	if err := p.readFooters(ctx, slices.Concat(joinable...), pool); err != nil {
+	if err := p.describeFiles(ctx, joinable, pool); err != nil {
 		return nil, err
 	}
 	var all []*group
@@ -53,14 +53,14 @@ func (p *Planner) findGroups(ctx context.Context, folders []*folder) ([]*group, 
 func (p *Planner) filesOf(dir *folder) (files []*file) {
 	for _, info := range dir.files {
 		f := &file{OldFile: plan.OldFile{Info: info, Path: path.Join(dir.path, info.Name)}, folder: dir}
-		if committed := p.receipts.find(f.Path); committed.seq > 0 {
-			f.seq, f.Checksum, f.fullStripes = committed.seq, committed.checksum.String(), committed.fullStripes
+		if f.committed = p.receipts.find(f.Path); f.committed.seq > 0 {
+			f.Checksum = f.committed.checksum.String()
 		}
 		if !p.excluded[f.Path] {
 			files = append(files, f)
 		}
 	}
-	slices.SortStableFunc(files, func(a, b *file) int { return cmp.Compare(a.seq, b.seq) })
+	slices.SortStableFunc(files, func(a, b *file) int { return cmp.Compare(a.committed.seq, b.committed.seq) })
 	return files
 }
 

@@ -97,7 +97,7 @@ func (p *Planner) planIceberg(ctx context.Context, s *plan.Settings, b *Batch) (
 	if err != nil {
 		return nil, err
 	}
-	c := &Compaction{Request: commit.Request{Mode: commit.Compact, Target: target.Encode(), Origin: s.Origin(p.to), Replaces: map[string]storage.Info{}}}
+	c := &Compaction{Request: commit.Request{Mode: commit.Compact, Target: target.Encode(), Origin: s.Origin(p.to), Replaces: map[string]commit.OldFile{}}}
 	var groups []plan.Group
 	for _, folder := range slices.Sorted(maps.Keys(files)) {
 		if len(files[folder]) < 2 {
@@ -112,7 +112,7 @@ func (p *Planner) planIceberg(ctx context.Context, s *plan.Settings, b *Batch) (
 			if committed := p.receipts.find(f.Path); committed.seq > 0 {
 				old.Checksum = committed.checksum.String()
 			}
-			group.Files, c.Request.Replaces[f.Path] = append(group.Files, old), old.Info
+			group.Files, c.Request.Replaces[f.Path] = append(group.Files, old), commit.OldFile{Info: old.Info, Rows: old.Rows}
 			c.Summary.RowsIn, c.Summary.RowsWritten = c.Summary.RowsIn+f.Rows, c.Summary.RowsWritten+f.Rows
 		}
 		groups = append(groups, group)

@@ -13,7 +13,7 @@ import (
 	"orcfan/internal/table"
 )
 
-// receiptIndex is what a compaction needs of a table's receipts, in about 40 bytes for each file.
+// receiptIndex is what a compaction needs of a table's receipts, in about 50 bytes for each file.
 type receiptIndex struct {
 	// outputs has the name of each output by its folder.
 	outputs map[string]string
@@ -21,11 +21,16 @@ type receiptIndex struct {
 	files map[uint64]committedFile
 	// seq is that of the last receipt read.
 	seq int
+	// origins counts the outputs of the loads read.
+	origins uint32
 }
 
 type committedFile struct {
 	seq      uint32 // 0 for a file that no receipt lists
 	checksum commit.Checksum
+	rows     int64
+	// origin numbers the load and output that wrote it. It is 0 for a compaction, whose files may differ.
+	origin uint32
 	// fullStripes is set if a compaction has made its stripes as large as they get. Those of format 1 did not.
 	fullStripes bool
 }
@@ -41,8 +46,13 @@ func (x *receiptIndex) update(ctx context.Context, store *commit.Store, scope st
 			return err
 		}
 		x.seq = receipt.Seq
+		origins := map[string]uint32{}
 		for _, out := range receipt.Outputs {
 			x.outputs[out.Folder] = out.Name
+			if receipt.Mode.Loads() {
+				x.origins++
+				origins[out.Name] = x.origins
+			}
 		}
 		for _, replaced := range receipt.Replaced {
 			for _, name := range replaced.Files {
@@ -57,7 +67,10 @@ func (x *receiptIndex) update(ctx context.Context, store *commit.Store, scope st
 			if err != nil {
 				return fmt.Errorf("the receipt of job %s is damaged: %s has the checksum %q", receipt.JobID, file.Path, file.Checksum)
 			}
-			x.files[xxh3.HashString(file.Path)] = committedFile{uint32(receipt.Seq), commit.Checksum(sum), receipt.Mode == commit.Compact && receipt.Version > 1}
+			x.files[xxh3.HashString(file.Path)] = committedFile{
+				seq: uint32(receipt.Seq), checksum: commit.Checksum(sum), rows: file.Rows, origin: origins[file.Output],
+				fullStripes: receipt.Mode == commit.Compact && receipt.Version > 1,
+			}
 		}
 	}
 	return nil
