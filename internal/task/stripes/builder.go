@@ -167,16 +167,17 @@ func (b *Builder) start(bytes int, e estimate) error {
 	b.started = append(b.started, s)
 	b.pending = slices.Delete(b.pending, 0, cut.pieces)
 	b.total = amountOf(b.pending)
-	// Any parts that are still queued found no idle worker. The smallest are taken
-	// here, so that a worker that becomes idle does not wait long for the next stripe.
-	for b.pool.encodeOwn(s) {
+	// The new stripe stays queued, so that idle workers have it while this one finishes and writes those before.
+	for b.pool.encodeOwn(b.started[:len(b.started)-1]...) {
 	}
 	return b.emitFinished()
 }
 
-// work encodes one queued part of any attempt, or else waits for something to change.
+// work encodes one queued part, its own before another attempt's, or else waits for something to change.
 func (b *Builder) work() error {
-	b.pool.workOrWait(b)
+	if !b.pool.encodeOwn(b.started...) {
+		b.pool.workOrWait(b)
+	}
 	return context.Cause(b.ctx)
 }
 

@@ -117,7 +117,7 @@ func (p *Pool) charge(pt *part, bytes int) error {
 
 func (p *Pool) startHelpers() {
 	for p.busy < p.budget.Workers && len(p.queue) > 0 {
-		go p.help(p.takeWorker(), p.take(p.queue[0], 0))
+		go p.help(p.takeWorker(), p.take(p.queue[0]))
 	}
 }
 
@@ -128,7 +128,7 @@ func (p *Pool) help(w *worker, pt *part) {
 		pt = nil
 		p.mu.Lock()
 		if len(p.queue) > 0 && p.busy <= p.budget.Workers {
-			pt = p.take(p.queue[0], 0)
+			pt = p.take(p.queue[0])
 		} else {
 			p.busy, p.idle = p.busy-1, append(p.idle, w)
 		}
@@ -136,11 +136,11 @@ func (p *Pool) help(w *worker, pt *part) {
 	}
 }
 
-// take removes one of a stripe's queued parts.
-func (p *Pool) take(s *stripe, i int) *part {
-	pt := s.queued[i]
+// take removes the largest of a stripe's queued parts.
+func (p *Pool) take(s *stripe) *part {
+	pt := s.queued[0]
 	s.running++
-	if s.queued = slices.Delete(s.queued, i, i+1); len(s.queued) == 0 {
+	if s.queued = s.queued[1:]; len(s.queued) == 0 {
 		p.dequeue(s)
 	}
 	return pt
@@ -173,16 +173,17 @@ func (p *Pool) fail(s *stripe, err error) {
 	p.dequeue(s)
 }
 
-// encodeOwn encodes the smallest of a stripe's queued parts, and reports whether there was one.
-func (p *Pool) encodeOwn(s *stripe) bool {
+// encodeOwn encodes the next queued part of some stripes of one Builder, and reports whether there was one.
+func (p *Pool) encodeOwn(own ...*stripe) bool {
 	p.mu.Lock()
-	if len(s.queued) == 0 {
+	at := slices.IndexFunc(own, func(s *stripe) bool { return len(s.queued) > 0 })
+	if at < 0 {
 		p.mu.Unlock()
 		return false
 	}
-	pt := p.take(s, len(s.queued)-1)
+	pt := p.take(own[at])
 	p.mu.Unlock()
-	p.encode(s.builder.worker, pt, func() {})
+	p.encode(own[at].builder.worker, pt, func() {})
 	return true
 }
 
@@ -192,7 +193,7 @@ func (p *Pool) workOrWait(b *Builder) {
 	p.mu.Lock()
 	var pt *part
 	if len(p.queue) > 0 {
-		pt = p.take(p.queue[0], 0)
+		pt = p.take(p.queue[0])
 	}
 	unchanged := b.seen == p.changed
 	b.seen = p.changed
