@@ -29,7 +29,12 @@ func (e *Encoder) Flush(dst []byte) ([]byte, error) {
 	e.peak = max(e.peak, e.Size())
 	defer e.Reset()
 	start := len(dst)
-	dst = e.appendData(grow.Room(dst, e.finishColumns()))
+	if size := e.finishColumns(); size > cap(dst)-start {
+		dst = grow.Room(dst, size)
+		// Page faults would make the copy so slow that a garbage collection spins, waiting for it.
+		grow.Prefault(dst[start : start+e.chunks.used])
+	}
+	dst = e.appendData(dst)
 	data := len(dst)
 	dst = e.appendIndex(dst)
 	e.flushed.Data = data - start

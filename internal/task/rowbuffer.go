@@ -4,8 +4,8 @@ import (
 	"encoding/binary"
 	"iter"
 
+	"orcfan/internal/base/grow"
 	"orcfan/internal/task/piece"
-	"orcfan/internal/task/spill"
 	"orcfan/vector"
 )
 
@@ -33,7 +33,7 @@ func (b *rowBuffer) add(list *blockList, packer *vector.Packer, layout piece.Lay
 	at := len(b.data)
 	if at+blockSize > b.resident {
 		ahead := min(at+2*blockSize, cap(b.data))
-		spill.Prefault(b.data[min(b.resident, ahead):ahead])
+		grow.Prefault(b.data[min(b.resident, ahead):ahead])
 		b.resident = ahead
 	}
 	b.data = layout.Append(append(b.data, make([]byte, blockHeader)...), packer, columns, rows)

@@ -5,6 +5,8 @@ import (
 	"os"
 	"sync"
 	"sync/atomic"
+
+	"orcfan/internal/base/grow"
 )
 
 const blockSize = 256 << 10
@@ -66,7 +68,7 @@ func (l *Log) Append(parts ...[]byte) error {
 			}
 			if l.tail == nil {
 				l.tail = make([]byte, 0, blockSize)
-				Prefault(l.tail[:blockSize])
+				grow.Prefault(l.tail[:blockSize])
 			}
 			n := min(len(p), blockSize-len(l.tail))
 			l.tail, p = append(l.tail, p[:n]...), p[n:]

@@ -1,0 +1,6 @@
+//go:build !linux
+
+package grow
+
+// Prefault is a hint that only Linux takes.
+func Prefault([]byte) {}
