@@ -75,9 +75,8 @@ def tables() -> Iterator[Case]:
             zlib = Run(input=Input(shape, scale=FLAT_SHAPES.get(shape, 1)), key=key)
             zstd = replace(zlib, codec="zstd")
             if shape in FREE_TEXT:
-                clickhouse = {} if shape == "source" else {"clickhouse": 0}  # its rows of that table fail the check
-                yield against(f"zlib/{shape}/{size}", zlib, pyarrow=5, **clickhouse, spark=0, mapreduce=0)
-                yield against(f"zstd/{shape}/{size}", zstd, pyarrow=2, **clickhouse, duckdb=0)
+                yield against(f"zlib/{shape}/{size}", zlib, pyarrow=5, clickhouse=0, spark=0, mapreduce=0)
+                yield against(f"zstd/{shape}/{size}", zstd, pyarrow=2, clickhouse=0, duckdb=0)
             else:
                 yield against(f"zlib/{shape}/{size}", zlib, pyarrow=8, clickhouse=5, spark=25, mapreduce=3)
                 yield against(f"zstd/{shape}/{size}", zstd, pyarrow=5, clickhouse=3, duckdb=3)

@@ -109,7 +109,7 @@ def clickhouse(job: Job) -> None:
         f"""set format_csv_delimiter = '\x01', input_format_csv_detect_header = 0, precise_float_parsing = 1,
             input_format_csv_trim_whitespaces = 0, format_csv_allow_double_quotes = 0,
             output_format_orc_compression_method = '{job.codec}', output_format_orc_dictionary_key_size_threshold = 0.8,
-            output_format_orc_writer_time_zone_name = 'UTC'"""
+            input_format_csv_empty_as_default = 0, output_format_orc_writer_time_zone_name = 'UTC'"""
     )
     with timed():
         engine.query(

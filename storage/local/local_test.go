@@ -62,3 +62,17 @@ func TestSyncOfManyFiles(t *testing.T) {
 		t.Errorf("syncing a missing file gave %v", err)
 	}
 }
+
+func TestRemoveAllDeletesAWideTreeAndFollowsNoLink(t *testing.T) {
+	dir := t.TempDir()
+	for i := range 2 * manyEntries {
+		must(t, os.MkdirAll(fmt.Sprint(dir, "/kept/", i), 0o777), os.MkdirAll(fmt.Sprint(dir, "/job/tree/", i, "/below"), 0o777))
+	}
+	must(t, os.Symlink("../kept", dir+"/job/link"), os.Symlink("../../kept", dir+"/job/tree/link"), os.Symlink("kept", dir+"/link"))
+	must(t, New().RemoveAll(t.Context(), dir+"/job"), New().RemoveAll(t.Context(), dir+"/link"))
+	left, _ := os.ReadDir(dir)
+	kept, _ := os.ReadDir(dir + "/kept")
+	if len(left) != 1 || len(kept) != 2*manyEntries {
+		t.Errorf("left %v, and %d entries behind the links", left, len(kept))
+	}
+}

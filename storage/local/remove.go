@@ -10,7 +10,7 @@ import (
 )
 
 // manyEntries is how many entries of one folder are worth deleting side by side.
-const manyEntries = 64
+const manyEntries = 16
 
 func (disk) RemoveAll(ctx context.Context, name string) error {
 	return do(ctx, "remove", name, func() error {

@@ -89,7 +89,7 @@ func (b *Builder) Add(p piece.Piece) error {
 			return err
 		}
 	}
-	return nil
+	return b.emitFinished() // other attempts may be waiting for their memory
 }
 
 // cutFull starts a full stripe if enough would be left for another, so that a folder's last is not tiny.

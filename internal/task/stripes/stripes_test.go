@@ -141,6 +141,18 @@ func TestStripesAreFullAndTheSameForAnyWorkers(t *testing.T) {
 	}
 }
 
+func TestTheNextStripeIsQueuedWhileOneIsWritten(t *testing.T) {
+	f := newFixture(t, 1, 64<<20)
+	var queued []int
+	_, err := f.write(t.Context(), func() error {
+		queued = append(queued, len(f.pool.queue))
+		return nil
+	})
+	if err != nil || len(queued) < 5 || slices.Contains(queued[:len(queued)-1], 0) {
+		t.Errorf("stripes queued at each write: %v, %v", queued, err)
+	}
+}
+
 func TestAStripeThatOutgrowsItsMemoryIsCutAgain(t *testing.T) {
 	f := newFixture(t, 4, 4<<20)
 	f.output.StripeSize, f.margin = 64<<20, 0.1 // as if each sample had missed most of the data
