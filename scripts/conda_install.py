@@ -1,6 +1,7 @@
 """Installs packages of conda-forge without conda, for scripts/tools: conda_install.py FOLDER SPEC..."""
 
 import asyncio
+import os
 import sys
 
 import rattler
@@ -13,3 +14,4 @@ async def install(folder: str, *specs: str) -> None:
 
 if __name__ == "__main__":
     asyncio.run(install(*sys.argv[1:]))
+    os._exit(0)  # rattler's threads can crash the interpreter as it shuts down
