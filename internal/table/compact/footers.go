@@ -51,16 +51,11 @@ func (p *Planner) readFooter(ctx context.Context, f *file, pool *pool) error {
 		return plan.GoneMeansConflict(err)
 	}
 	defer stored.Close()
-	return plan.GoneMeansConflict(p.parseFooter(f, stored, pool))
+	return plan.GoneMeansConflict(p.parseFooter(f, stored, stored.Size(), pool))
 }
 
-type content interface {
-	io.ReaderAt
-	Size() int64
-}
-
-func (p *Planner) parseFooter(f *file, stored content, pool *pool) error {
-	orc, err := orcreader.Open(stored, stored.Size(), orcreader.Options{Name: p.url(f.Path), Verbatim: true})
+func (p *Planner) parseFooter(f *file, stored io.ReaderAt, size int64, pool *pool) error {
+	orc, err := orcreader.Open(stored, size, orcreader.Options{Name: p.url(f.Path), Verbatim: true})
 	if err == nil {
 		err = f.describe(orc, pool)
 	}

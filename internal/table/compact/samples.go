@@ -50,7 +50,7 @@ func (p *Planner) describeBySample(ctx context.Context, files []*file, pool *poo
 	if err != nil {
 		return nil, plan.GoneMeansConflict(err)
 	}
-	if err := p.parseFooter(sample, bytes.NewReader(data), pool); err != nil {
+	if err := p.parseFooter(sample, bytes.NewReader(data), int64(len(data)), pool); err != nil {
 		return nil, err
 	}
 	var sum commit.Checksum
