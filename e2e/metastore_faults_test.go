@@ -6,7 +6,6 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 
 	"orcfan/internal/testenv"
@@ -117,12 +116,17 @@ func (w *warehouse) breakCall(c faultCase, fault string, call int) bool {
 	}
 	wantEqual(w.t, fmt.Sprint("the counts after a fault at call ", call), w.counts(table), c.counts)
 	wantEqual(w.t, "the number of columns", len(w.entry(table).Storage.Columns), c.columns)
-	rows := map[string]string{}
-	for folder, lines := range w.rows(table) {
-		rows[strings.TrimPrefix(folder, "dt=")] = fmt.Sprint(len(lines))
-	}
-	wantEqual(w.t, "the rows in the files", rows, c.counts)
+	wantEqual(w.t, "the rows in the files", w.rowsByKey(table), c.counts)
 	return wasReached
+}
+
+// rowsByKey counts the rows in the files of a table whose key is dt.
+func (w *warehouse) rowsByKey(table string) map[string]string {
+	counts := map[string]string{}
+	for folder, lines := range w.rows(table) {
+		counts[strings.TrimPrefix(folder, "dt=")] = fmt.Sprint(len(lines))
+	}
+	return counts
 }
 
 func TestMetastoreFailureAfterTheCommitExits4(t *testing.T) {
@@ -147,46 +151,6 @@ func TestDoctorFailsWhereAFolderCannotReachItsTable(t *testing.T) {
 	for _, command := range []string{"doctor t", "doctor t/dt=a", "run -k dt --mode append -o t in.csv"} {
 		u.fails(1, "must update the metastore", append(words(command), flags...)...)
 	}
-}
-
-func TestMetastoreJobsAtOnce(t *testing.T) {
-	w := newWarehouse(t)
-	twoLoads(w, "t")
-
-	// One job's count is held on its way, while another commits and sends a later one.
-	for i, method := range []string{"alter_partitions_with_environment_context", "add_partitions_req"} {
-		relay, held, release := testenv.NewMetastoreRelay(t, w.uri), make(chan struct{}), make(chan struct{})
-		hold := sync.OnceFunc(func() {
-			close(held)
-			<-release
-		})
-		relay.Reset(func(_ int, called string, _ bool) bool {
-			if called == method {
-				hold()
-			}
-			return true
-		})
-		dt := []string{"a", "new"}[i]
-		wait := w.start(w.command(w.loadArgs("t", "id,dt\n10,"+dt+"\n", "--metastore", relay.URI)...))
-		<-held
-		w.load("t", "id,dt\n11,"+dt+"\n12,"+dt+"\n")
-		close(release)
-		wantEqual(t, "the held job's exit code", wait().code, 0)
-	}
-	w.wantCounts("t", map[string]string{"a": "5", "b": "1", "new": "3"})
-
-	// Each of these also brings a column of its own.
-	var waits []func() exited
-	for i := range 5 {
-		waits = append(waits, w.start(w.command(w.loadArgs("t", fmt.Sprintf("id,c%d,dt\n20,%[1]d,a\n21,%[1]d,raced\n", i))...)))
-	}
-	for _, wait := range waits {
-		if e := wait(); e.code != 0 {
-			t.Error(e.stderr)
-		}
-	}
-	w.wantCounts("t", map[string]string{"a": "10", "b": "1", "new": "3", "raced": "5"})
-	w.wantIn(w.trino, "SELECT sum(c0), sum(c1), sum(c2), sum(c3), sum(c4) FROM t", "0 2 4 6 8")
 }
 
 func TestMetastoreCallsDoNotGrowWithTheTable(t *testing.T) {

@@ -24,7 +24,9 @@ func (l *Load) fit(ctx context.Context, o *resolved, t *table.Table, folders []s
 	}
 	shape, err := t.Fit(o.shape)
 	replaces := commit.Mode(l.settings.Spec.Mode) == commit.Replace
-	if replacesAll := replaces && l.fixed.path == ""; err == nil && !replacesAll {
+	if replacesAll := replaces && l.fixed.path == ""; replacesAll {
+		shape.Undeclared = nil
+	} else if err == nil {
 		err = t.CheckDerivation(o.shape)
 	}
 	if err == nil {

@@ -57,22 +57,25 @@ type OwnLocation struct {
 	Err    error
 }
 
-// DescribeDeclared is Describe for a table that a metastore declares.
-func DescribeDeclared(ctx context.Context, fsys storage.FS, root, folder string, d *Declaration) (*Table, error) {
+// DescribeDeclared is Describe for a table that a metastore may declare; declaration returns nil if it does not.
+// That is asked after the files are sampled, since other jobs declare a column before their files show it.
+func DescribeDeclared(ctx context.Context, fsys storage.FS, root, folder string, declaration func() (*Declaration, error)) (*Table, error) {
 	t, err := sample(ctx, fsys, root, folder)
 	if err != nil {
 		return nil, err
+	}
+	d, err := declaration()
+	if err != nil {
+		return nil, err
+	}
+	if d == nil {
+		return t.unlessUnreadable()
 	}
 	found := t.Shape
 	if t.recorded != nil && !t.fromReceipt {
 		found = *t.recorded // it may know how the keys are derived
 	}
-	if t.Columns != nil && len(t.Columns.Fields) > len(d.Columns.Fields) && !isPositional(t.Columns) {
-		// Some writers keep the keys in the files too, after the columns.
-		t.undeclared = slices.DeleteFunc(slices.Clone(t.Columns.Fields[len(d.Columns.Fields):]), func(f schema.Field) bool {
-			return schema.StructOf(d.Keys...).Index(f.Name) >= 0
-		})
-	}
+	found.Undeclared = t.columnsAfter(len(d.Columns.Fields), d.Keys)
 	found.widen(d.Columns) // to learn which columns some files lack
 	t.Shape, t.Declared = found, d
 	t.Format, t.Columns, t.Text = ORC, d.Columns, nil
@@ -88,17 +91,37 @@ func DescribeDeclared(ctx context.Context, fsys storage.FS, root, folder string,
 	return t, nil
 }
 
+// columnsAfter returns the columns that some files have after their first n, or nil.
+// Some writers keep the keys there too, and those do not count.
+func (s Shape) columnsAfter(n int, keys []schema.Field) *schema.Type {
+	if s.Columns == nil || isPositional(s.Columns) {
+		return nil
+	}
+	fields := slices.Clone(s.Columns.Fields)
+	if s.Undeclared != nil {
+		for _, field := range s.Undeclared.Fields {
+			if s.Columns.Index(field.Name) < 0 {
+				fields = append(fields, field)
+			}
+		}
+	}
+	fields = slices.DeleteFunc(fields[min(n, len(fields)):], func(f schema.Field) bool { return schema.StructOf(keys...).Index(f.Name) >= 0 })
+	if len(fields) == 0 {
+		return nil
+	}
+	return schema.StructOf(fields...)
+}
+
 // undeclaredProblem keeps a new column from taking a place that the files use for another.
 func (t *Table) undeclaredProblem(job Shape) string {
-	if t.Declared == nil || job.Columns == nil || len(job.Columns.Fields) <= len(t.Columns.Fields) {
+	if t.Declared == nil || t.Undeclared == nil || job.Columns == nil || len(job.Columns.Fields) <= len(t.Columns.Fields) {
 		return ""
 	}
-	inFiles := schema.StructOf(t.undeclared...)
-	if added := schema.StructOf(job.Columns.Fields[len(t.Columns.Fields):]...); Union(inFiles, added) != nil {
+	if added := schema.StructOf(job.Columns.Fields[len(t.Columns.Fields):]...); Union(t.Undeclared, added) != nil {
 		return ""
 	}
 	var columns []string
-	for _, field := range t.undeclared {
+	for _, field := range t.Undeclared.Fields {
 		columns = append(columns, fmt.Sprintf("`%s` %s", field.Name, field.Type))
 	}
 	return fmt.Sprintf("its files end in columns that %s lacks, and a new column would show their values; "+

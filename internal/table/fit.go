@@ -32,6 +32,9 @@ func (t *Table) Fit(job Shape) (Shape, error) {
 	if job.Format == ORC {
 		merged.Columns, merged.Added, merged.Widened = t.Columns, t.Added, t.Widened
 		merged.widen(job.Columns)
+		if t.Declared != nil {
+			merged.Undeclared = t.columnsAfter(len(merged.Columns.Fields), nil)
+		}
 		if t.Columns != nil {
 			merged.New = len(merged.Columns.Fields) - len(t.Columns.Fields)
 			merged.NewTypes = !slices.EqualFunc(t.Columns.Fields, merged.Columns.Fields[:len(t.Columns.Fields)], sameType)

@@ -28,6 +28,8 @@ type Shape struct {
 	Widened []string `json:"widened_columns,omitempty"`
 	// NewTypes is set if the receipt's own job widened a column.
 	NewTypes bool `json:"new_types,omitempty"`
+	// Undeclared are the columns that some files have after Columns, since a user dropped them in the metastore.
+	Undeclared *schema.Type `json:"undeclared_columns,omitempty"`
 	// Keys are the levels of folders, outermost first.
 	Keys []Key `json:"keys,omitempty"`
 	// NullKey names the folder for null keys, if it is not Hive's.

@@ -34,8 +34,6 @@ type Table struct {
 	// readError is why some folder or file could not be looked at. That matters
 	// only if nothing else describes the table: the job may never touch it.
 	readError error
-	// undeclared are the columns that the files have after the declared ones.
-	undeclared []schema.Field
 
 	// What the names of the sampled files say of buckets.
 	bucketFile, numberedFile string
@@ -47,10 +45,17 @@ type Table struct {
 // system manages, since that system would ignore or misread our files.
 func Describe(ctx context.Context, fsys storage.FS, root, folder string) (*Table, error) {
 	t, err := sample(ctx, fsys, root, folder)
-	if err == nil && t.readError != nil && t.Columns == nil && t.Format != Text {
+	if err != nil {
+		return nil, err
+	}
+	return t.unlessUnreadable()
+}
+
+func (t *Table) unlessUnreadable() (*Table, error) {
+	if t.readError != nil && t.Columns == nil && t.Format != Text {
 		return nil, fmt.Errorf("cannot learn the columns of the table in %s: %w", t.URL(), t.readError)
 	}
-	return t, err
+	return t, nil
 }
 
 // Recorded returns the shape in the latest receipt that has one, or nil.

@@ -85,6 +85,9 @@ func decodeTable(r record) *Table {
 	}
 }
 
+// Created returns when the server created the table, in seconds since 1970.
+func (t *Table) Created() int32 { return field[int32](t.raw, 4) }
+
 func (t *Table) encode() record {
 	return t.raw.with(record{
 		1: t.Name.Table, 2: t.Name.Database, 7: t.Storage.encode(), 8: encodeColumns(t.Keys), 9: mappingOf(t.Parameters), 12: t.Type,

@@ -17,6 +17,7 @@ import (
 	"orcfan/internal/base/suggest"
 	"orcfan/internal/hadoop/metastore"
 	"orcfan/internal/table"
+	"orcfan/schema"
 	"orcfan/storage"
 	"orcfan/storage/mount"
 )
@@ -170,9 +171,14 @@ type Binding struct {
 	fs storage.FS
 	// root is the folder with the receipts, and folder the path from it to the table's.
 	root, folder string
-	// entry is nil while the table is yet to be created.
+	// entry is nil while the table is yet to be created. It has all the logged changes of columns.
 	entry *metastore.Table
-	link  link
+	// unsent are those changes that the metastore lacks, and stored the columns without them.
+	unsent []string
+	stored *schema.Type
+	link   link
+	// prepared names the marker that Prepare has left for Update, or is "".
+	prepared string
 	// done adds up what this process has changed.
 	done Update
 }
@@ -253,22 +259,26 @@ func (b *Binding) fetch(ctx context.Context) (err error) {
 	if !b.isAt(b.entry.Storage.Location) {
 		return fmt.Errorf("the table %s is in %s, not in %s; leave out the folder, or name another table", b.Name, b.entry.Storage.Location, b.url())
 	}
-	return nil
+	return b.replayColumns(ctx)
+}
+
+// refetch is fetch for a table that must exist.
+func (b *Binding) refetch(ctx context.Context) error {
+	err := b.fetch(ctx)
+	if err == nil && b.entry == nil {
+		return fmt.Errorf("the table %s was dropped while the job ran", b.Name)
+	}
+	return err
 }
 
 // Describe returns the table as the metastore declares it now or, if it is yet to be created, as its folder shows it.
 func (b *Binding) Describe(ctx context.Context) (*table.Table, error) {
-	if err := b.fetch(ctx); err != nil {
-		return nil, err
-	}
-	if b.entry == nil {
-		return table.Describe(ctx, b.fs, b.root, b.folder)
-	}
-	declaration, err := declarationOf(b.entry)
-	if err != nil {
-		return nil, err
-	}
-	return table.DescribeDeclared(ctx, b.fs, b.root, b.folder, declaration)
+	return table.DescribeDeclared(ctx, b.fs, b.root, b.folder, func() (*table.Declaration, error) {
+		if err := b.fetch(ctx); err != nil || b.entry == nil {
+			return nil, err
+		}
+		return declarationOf(b.entry)
+	})
 }
 
 func (b *Binding) dir() string { return path.Join(b.root, b.folder) }

@@ -2,12 +2,9 @@ package catalog
 
 import (
 	"context"
-	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
-	"path"
 	"slices"
 
 	"github.com/zeebo/xxh3"
@@ -25,89 +22,84 @@ func (b *Binding) declaredColumns() *schema.Type {
 	return schema.StructOf(fields...)
 }
 
-// addColumns widens the table's columns so that they read files of the given ones.
-//
-// A metastore lets the last writer win, so two jobs could each put their own
-// column in one place. They therefore first agree, through the work folder, on
-// what follows the present columns. The loser's error is a commit conflict.
+// hasColumns reports whether the columns in the metastore read files of the given ones.
+func (b *Binding) hasColumns(columns *schema.Type) bool {
+	wanted := table.Union(b.stored, columns)
+	return len(b.unsent) == 0 && wanted != nil && wanted.Equal(b.stored)
+}
+
+// addColumns widens the table's columns so that they read files of the given
+// ones. If another job has taken their place, the error is a commit conflict.
 func (b *Binding) addColumns(ctx context.Context, columns *schema.Type) error {
-	declared := b.declaredColumns()
-	wanted := table.Union(declared, columns)
-	if wanted == nil {
-		return b.columnConflict()
-	}
-	if wanted.Equal(declared) {
-		return nil
-	}
-	choice := b.stateFile(fmt.Sprintf("columns-%016x", xxh3.HashString(declared.String())))
-	agreed, err := b.agreeOnColumns(ctx, choice, wanted)
-	if err != nil {
-		return err
-	}
-	if err := b.setColumns(ctx, agreed); err != nil {
-		if errors.As(err, new(*metastore.Error)) { // a choice that the server refuses must not bind later jobs
-			b.fs.RemoveAll(ctx, choice)
+	for !b.hasColumns(columns) {
+		declared := b.declaredColumns()
+		wanted := table.Union(declared, columns)
+		if wanted == nil {
+			return &commit.Refusal{Reason: fmt.Sprintf("the columns of %s changed while the job ran", b.Name), Conflict: true}
 		}
-		return err
-	}
-	if union := table.Union(agreed, columns); union == nil {
-		return b.columnConflict()
-	}
-	return b.addColumns(ctx, columns) // in case the agreed ones are only a part of them
-}
-
-func (b *Binding) columnConflict() error {
-	return &commit.Refusal{Reason: fmt.Sprintf("the columns of %s changed while the job ran", b.Name), Conflict: true}
-}
-
-// agreeOnColumns renames a folder with its proposal to choice. Only one rename
-// can succeed, and it returns the proposal that is there afterwards.
-func (b *Binding) agreeOnColumns(ctx context.Context, choice string, proposal *schema.Type) (*schema.Type, error) {
-	const file = "columns.json"
-	draft := b.stateFile("draft-" + rand.Text())
-	defer b.fs.RemoveAll(ctx, draft)
-	err := b.fs.Mkdir(ctx, draft, storage.WithMode(0o755))
-	if err == nil {
-		err = b.writeJSON(ctx, path.Join(draft, file), proposal)
-	}
-	if err == nil {
-		err = b.fs.Rename(ctx, draft, choice)
-	}
-	if err != nil && !errors.Is(err, fs.ErrExist) {
-		return nil, err
-	}
-	data, err := storage.ReadFile(ctx, b.fs, path.Join(choice, file))
-	if err != nil {
-		return nil, err
-	}
-	agreed := new(schema.Type)
-	if err := json.Unmarshal(data, agreed); err != nil || agreed.Equal(b.declaredColumns()) {
-		return nil, fmt.Errorf("%s is damaged; delete it", b.fs.URL(choice))
-	}
-	return agreed, nil
-}
-
-// setColumns gives the table new columns, which start with its present ones.
-func (b *Binding) setColumns(ctx context.Context, columns *schema.Type) error {
-	entry, declared := b.entry, b.declaredColumns()
-	if err := setSparkSchema(entry, declared, columns); err != nil {
-		return err
-	}
-	if table.HasCapitals(columns.Fields) {
-		entry.Parameters[table.PositionalProperty] = "true"
-	}
-	entry.Storage.Columns = columnsOf(columns.Fields, entry.Storage.Columns)
-	if err := b.client.AlterTable(ctx, entry); err != nil {
-		return fmt.Errorf("cannot change the columns of %s: %w", b.Name, err)
-	}
-	for i, field := range columns.Fields {
-		if i >= len(declared.Fields) {
-			b.note("added the column %s %s to %s", field.Name, field.Type, b.Name)
-		} else if !field.Type.Equal(declared.Fields[i].Type) {
-			b.note("widened the column %s of %s to %s", field.Name, b.Name, field.Type)
+		var err error
+		if !wanted.Equal(declared) {
+			err = b.logColumns(ctx, wanted)
+		}
+		if err == nil {
+			err = b.alter(ctx)
+		}
+		if isRefusal(err) && b.hasColumns(columns) { // the server was busy with another job's call, which added them
+			return nil
+		}
+		if !errors.Is(err, fs.ErrExist) {
+			return err
+		}
+		if err := b.refetch(ctx); err != nil {
+			return err
 		}
 	}
 	return nil
+}
+
+// alter sends the table's entry back. That undoes any change of columns that
+// another job has made since the entry was read, so it then makes those again.
+func (b *Binding) alter(ctx context.Context) error {
+	for {
+		if err := b.client.AlterTable(ctx, b.entry); err != nil {
+			return b.refused(ctx, err)
+		}
+		b.noteNewColumns()
+		b.stored, b.unsent = b.declaredColumns(), nil
+		if overtaken, err := storage.Exists(ctx, b.fs, b.nextChange()); !overtaken || err != nil {
+			return err
+		}
+		if err := b.refetch(ctx); err != nil || len(b.unsent) == 0 {
+			return err
+		}
+	}
+}
+
+// refused takes the changes that the server refuses out of the log, or they would fail every later job.
+func (b *Binding) refused(ctx context.Context, cause error) error {
+	sent := b.unsent
+	if len(sent) == 0 {
+		return cause
+	}
+	if isRefusal(cause) && b.refetch(ctx) == nil && slices.Contains(b.unsent, sent[len(sent)-1]) {
+		for _, change := range slices.Backward(b.unsent) {
+			b.fs.RemoveAll(ctx, change)
+		}
+	}
+	return fmt.Errorf("cannot change the columns of %s: %w", b.Name, cause)
+}
+
+// isRefusal reports whether the server answered with an error, as opposed to not answering.
+func isRefusal(err error) bool { return errors.As(err, new(*metastore.Error)) }
+
+func (b *Binding) noteNewColumns() {
+	for i, field := range b.declaredColumns().Fields {
+		if i >= len(b.stored.Fields) {
+			b.note("added the column %s %s to %s", field.Name, field.Type, b.Name)
+		} else if !field.Type.Equal(b.stored.Fields[i].Type) {
+			b.note("widened the column %s of %s to %s", field.Name, b.Name, field.Type)
+		}
+	}
 }
 
 func (b *Binding) note(format string, args ...any) {

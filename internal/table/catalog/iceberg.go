@@ -162,7 +162,7 @@ func (p *pointer) Swap(ctx context.Context, from string, to iceberg.Draft) error
 	} else {
 		err = p.client.AlterTable(ctx, entry)
 	}
-	if errors.As(err, new(*metastore.Error)) {
+	if isRefusal(err) {
 		if _, current, readErr := p.read(ctx); readErr == nil && current == from {
 			return refuse(err)
 		}
@@ -183,7 +183,7 @@ func (p *pointer) create(ctx context.Context, to iceberg.Draft) error {
 	err := p.client.CreateTable(ctx, entry)
 	if err == nil {
 		p.note("created the table %s", p.Name)
-	} else if errors.As(err, new(*metastore.Error)) {
+	} else if isRefusal(err) {
 		if found, _, readErr := p.read(ctx); found == nil && (readErr == nil || errors.Is(readErr, errPlain)) {
 			return ledger.Refuse("", "cannot create the table %s: %v", p.Name, err)
 		}

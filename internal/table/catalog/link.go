@@ -166,7 +166,7 @@ func (b *Binding) listMarkers(ctx context.Context) (markers []marker, err error)
 		rest, isMarker := strings.CutPrefix(entry.Name, prefix)
 		number, _, _ := strings.Cut(rest, "-")
 		if from, err := strconv.Atoi(number); isMarker && err == nil {
-			markers = append(markers, marker{work + entry.Name, from, time.Since(entry.ModTime) > markerLife})
+			markers = append(markers, marker{work + entry.Name, from, work+entry.Name == b.prepared || time.Since(entry.ModTime) > markerLife})
 		}
 	}
 	return markers, err

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -191,24 +190,44 @@ func (b *Binding) Prepare(ctx context.Context, job NewTable, folders []string, p
 	}
 	if b.entry == nil {
 		err := b.create(ctx, job, folders)
-		if errors.As(err, new(*metastore.Error)) && !wasLinked {
+		if isRefusal(err) && !wasLinked {
 			b.fs.Remove(ctx, b.linkFile())
 		}
 		if err != nil {
 			return err
 		}
 	}
-	if err := b.addColumns(ctx, job.Shape.Columns); err != nil {
-		return err
-	}
 	for _, folder := range placement.Moves { // a folder that a job makes is taken for a new partition's
 		if err := storage.MkdirAll(ctx, b.fs, path.Join(b.dir(), folder)); err != nil {
 			return err
 		}
 	}
-	current := digestOf(b.entry.Storage.Columns)
-	maps.DeleteFunc(placement.appended, func(_ string, columns uint64) bool { return columns == current })
-	return b.updatePartitionColumns(ctx, slices.Sorted(maps.Keys(placement.appended)))
+	if b.hasColumns(job.Shape.Columns) && len(placement.lacking(b.entry.Storage.Columns)) == 0 {
+		return nil
+	}
+	if b.prepared == "" { // entries go back whole, so they may replace the counts of other jobs
+		m, err := b.addMarker(ctx, b.link.Updated)
+		if err != nil {
+			return err
+		}
+		b.prepared = m.name
+	}
+	if err := b.addColumns(ctx, job.Shape.Columns); err != nil {
+		return err
+	}
+	return b.updatePartitionColumns(ctx, placement.lacking(b.entry.Storage.Columns))
+}
+
+// lacking returns the sorted names of the partitions that get more files, and have other columns than these.
+func (p *Placement) lacking(columns []metastore.Column) (names []string) {
+	wanted := digestOf(columns)
+	for name, digest := range p.appended {
+		if digest != wanted {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names
 }
 
 // create adds the table. The folder may hold partitions besides those that a job is about to write.
@@ -227,10 +246,7 @@ func (b *Binding) create(ctx context.Context, job NewTable, folders []string) er
 	if err == nil {
 		b.note("created the table %s", b.Name)
 	}
-	if err = b.fetch(ctx); err == nil && b.entry == nil {
-		err = fmt.Errorf("the table %s was dropped as the job created it", b.Name)
-	}
-	return err
+	return b.refetch(ctx)
 }
 
 // listFolders returns all the table's folders that hold files.

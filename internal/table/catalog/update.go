@@ -13,7 +13,6 @@ import (
 	"orcfan/commit"
 	"orcfan/internal/hadoop/metastore"
 	"orcfan/internal/table"
-	"orcfan/schema"
 	"orcfan/storage"
 )
 
@@ -89,6 +88,7 @@ func (u *updater) run(ctx context.Context, own *commit.Receipt) error {
 			u.fs.Remove(ctx, m.name) // one that stays only costs a later job some calls
 		}
 	}
+	u.prepared = ""
 	return nil
 }
 
@@ -127,7 +127,7 @@ func (u *updater) applyUntilCurrent(ctx context.Context, changes *changes) error
 	for refusals := 0; ; {
 		u.wrote = false
 		err := u.apply(ctx, changes)
-		if errors.As(err, new(*metastore.Error)) && refusals < maxRefusals {
+		if isRefusal(err) && refusals < maxRefusals {
 			refusals++
 			continue
 		}
@@ -144,11 +144,8 @@ func (u *updater) applyUntilCurrent(ctx context.Context, changes *changes) error
 }
 
 func (u *updater) apply(ctx context.Context, changes *changes) error {
-	if err := u.fetch(ctx); err != nil {
+	if err := u.refetch(ctx); err != nil {
 		return err
-	}
-	if u.entry == nil {
-		return errors.New("the table was dropped")
 	}
 	if err := u.updateTable(ctx, changes); err != nil || len(u.entry.Keys) == 0 {
 		return err
@@ -206,10 +203,7 @@ func (u *updater) findRemovedPartitions(ctx context.Context, changes *changes) e
 }
 
 // updateTable renews the table's own statistics, and puts back any columns that another writer's change has hidden.
-func (u *updater) updateTable(ctx context.Context, changes *changes) (err error) {
-	if len(changes.folders) == 0 && changes.columns == nil {
-		return nil
-	}
+func (u *updater) updateTable(ctx context.Context, changes *changes) error {
 	changed := false
 	if c := changes.folders[""]; len(u.entry.Keys) > 0 {
 		changed = len(changes.folders) > 0 && removeOtherStatistics(u.entry.Parameters)
@@ -218,26 +212,25 @@ func (u *updater) updateTable(ctx context.Context, changes *changes) (err error)
 		if err != nil {
 			return err
 		}
-		if err := u.fetch(ctx); err != nil || u.entry == nil { // counting can take long, and the entry goes back whole
+		if err := u.refetch(ctx); err != nil { // counting can take long, and the entry goes back whole
 			return err
 		}
 		if changed, err = u.setStatistics(ctx, u.entry.Parameters, "", contents, c); err != nil {
 			return err
 		}
 	}
-	var wide *schema.Type
-	if changes.columns != nil {
-		wide = table.Union(u.declaredColumns(), changes.columns)
-	}
-	switch {
-	case wide != nil && !wide.Equal(u.declaredColumns()):
+	if changed {
 		u.wrote = true
-		return u.setColumns(ctx, wide)
-	case changed:
-		u.wrote = true
-		return u.client.AlterTable(ctx, u.entry)
+		if err := u.alter(ctx); err != nil {
+			return err
+		}
 	}
-	return nil
+	columns := u.declaredColumns()
+	if changes.columns != nil && table.Union(columns, changes.columns) != nil {
+		columns = changes.columns
+	}
+	u.wrote = u.wrote || !u.hasColumns(columns)
+	return u.addColumns(ctx, columns)
 }
 
 // updatePartitions makes the partitions of some folders true to what those hold.
