@@ -141,6 +141,17 @@ func TestMetastoreFailureAfterTheCommitExits4(t *testing.T) {
 	w.fails(0, "answers for "+w.name("t"), "doctor", "t")
 }
 
+func TestAColumnThatTheMetastoreRefusesBindsNoLaterJob(t *testing.T) {
+	w := newWarehouse(t)
+	twoLoads(w, "t")
+	relay := testenv.NewMetastoreRelay(t, w.uri)
+	relay.Refuse("alter_table_with_environment_context")
+	w.fails(1, "cannot change the columns", w.loadArgs("t", "id,refused,dt\n4,x,a\n", "--metastore", relay.URI)...)
+	w.load("t", "id,dt\n5,a\n", "--metastore", relay.URI)
+	w.load("t", "id,other,dt\n6,y,a\n")
+	w.wantIn(w.trino, "SELECT * FROM t WHERE id > 3", "5 <nil> a", "6 y a")
+}
+
 func TestDoctorFailsWhereAFolderCannotReachItsTable(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)

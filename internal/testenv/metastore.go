@@ -33,6 +33,8 @@ type MetastoreRelay struct {
 	mu    sync.Mutex
 	calls []string
 	hook  RelayHook
+	// refused is a method that the relay answers itself, with an error.
+	refused string
 }
 
 // A RelayHook sees each call twice: before the server gets it, and when it has
@@ -68,6 +70,13 @@ func (r *MetastoreRelay) Reset(hook RelayHook) (calls []string) {
 	return calls
 }
 
+// Refuse answers each call of a method with an error, as a server does that denies it.
+func (r *MetastoreRelay) Refuse(method string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.refused = method
+}
+
 func (r *MetastoreRelay) serve(client net.Conn, address string) {
 	defer client.Close()
 	server, err := net.Dial("tcp", address)
@@ -82,11 +91,15 @@ func (r *MetastoreRelay) serve(client net.Conn, address string) {
 			return
 		}
 		r.mu.Lock()
-		number, hook := len(r.calls), r.hook
+		number, hook, refused := len(r.calls), r.hook, r.refused
 		r.calls = append(r.calls, method)
 		r.mu.Unlock()
 		if hook != nil && !hook(number, method, false) {
 			return
+		}
+		if method == refused {
+			refuse(client, request)
+			continue
 		}
 		server.Write(request)
 		_, reply, err := nextReply()
@@ -95,6 +108,15 @@ func (r *MetastoreRelay) serve(client net.Conn, address string) {
 		}
 		client.Write(reply)
 	}
+}
+
+func refuse(client io.Writer, request []byte) {
+	ctx := context.Background()
+	method, _, seq, _ := thrift.NewTBinaryProtocolConf(thrift.NewStreamTransportR(bytes.NewReader(request)), nil).ReadMessageBegin(ctx)
+	p := thrift.NewTBinaryProtocolConf(thrift.NewStreamTransportW(client), nil)
+	p.WriteMessageBegin(ctx, method, thrift.EXCEPTION, seq)
+	thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "not allowed").Write(ctx, p)
+	p.Flush(ctx)
 }
 
 // thriftMessages returns a function that reads the next message. Each side sends one and then waits.

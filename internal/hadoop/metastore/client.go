@@ -20,6 +20,8 @@ import (
 type Client struct {
 	config *config
 	notify func(message string)
+	// lastRead has, by Name, the text of each table's latest entry.
+	lastRead sync.Map
 
 	mu   sync.Mutex
 	conn *conn // nil until a call needs it

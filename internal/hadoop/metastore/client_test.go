@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -105,6 +106,31 @@ func TestAnOldServerGetsBackTheFieldsThatWeDoNotKnow(t *testing.T) {
 	kept := []any{got[99], storage[99], field[record](storage, 7)[99], items[record](storage, 1)[0]}
 	if want := []any{unknown, int16(4), "serde", column}; !reflect.DeepEqual(kept, want) {
 		t.Errorf("sent back %v, want %v", kept, want)
+	}
+}
+
+func TestAnEntryThatIsReadDuringAnAlterIsNotTrusted(t *testing.T) {
+	entry := func(columns int) record {
+		stored := record{1: listOf(slices.Repeat([]record{{1: "c", 2: "int"}}, columns))}
+		return record{0: record{1: record{1: "t", 2: "db", 7: stored}}}
+	}
+	answers := make(chan record, maxTableReads)
+	withSite(t, "hive.metastore.uris", standIn(t, nil, func(string, record) record { return <-answers }))
+	c := connect(t, Options{})
+	for _, columns := range [][]int{{0, 1, 1}, {1}, {0, 2, 2}} {
+		for _, n := range columns {
+			answers <- entry(n)
+		}
+		table, err := c.Table(t.Context(), Name{"db", "t"})
+		must(t, err)
+		wantEqual(t, "the number of columns", len(table.Storage.Columns), columns[len(columns)-1])
+		wantEqual(t, "the answers left", len(answers), 0)
+	}
+	for n := range maxTableReads {
+		answers <- entry(n)
+	}
+	if _, err := c.Table(t.Context(), Name{"db", "t"}); err == nil || !strings.Contains(err.Error(), "try again") {
+		t.Errorf("got %v", err)
 	}
 }
 

@@ -3,6 +3,7 @@ package metastore
 import (
 	"context"
 	"errors"
+	"fmt"
 )
 
 // insertOnlyTables is a capability. Without it the server refuses to show such
@@ -12,8 +13,29 @@ const insertOnlyTables int32 = 2
 // keepStatistics is the context that stops the server from replacing the statistics that we send.
 var keepStatistics = record{1: mappingOf(map[string]string{"DO_NOT_UPDATE_STATS": "true"})}
 
+// maxTableReads bounds the wait for a table's entry to hold still.
+const maxTableReads = 50
+
 // Table returns a table, or an error that matches ErrNotFound.
+//
+// The server reads an entry in several queries, so during another client's alter it can answer
+// with parts of two versions, or with no columns. An answer is therefore trusted once it repeats the one before.
 func (c *Client) Table(ctx context.Context, name Name) (*Table, error) {
+	for range maxTableReads {
+		t, err := c.readTable(ctx, name)
+		if err != nil {
+			return nil, err
+		}
+		s := t.Storage
+		parts := fmt.Sprint(t.Keys, t.Parameters, s.Columns, s.SerDeParameters, s.BucketColumns, s.SortColumns)
+		if before, _ := c.lastRead.Swap(name, parts); before == parts {
+			return t, nil
+		}
+	}
+	return nil, fmt.Errorf("the table %s changed between each of %d reads; try again when fewer jobs alter it", name, maxTableReads)
+}
+
+func (c *Client) readTable(ctx context.Context, name Name) (*Table, error) {
 	request := record{1: name.Database, 2: name.Table, 3: record{1: listOf([]int32{insertOnlyTables})}}
 	result, err := c.call(ctx, "get_table_req", record{1: request}, throws{2: ErrNotFound})
 	if refusal, ok := errors.AsType[*Error](err); ok && refusal.unknownMethod { // before 2.3
