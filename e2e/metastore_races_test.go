@@ -123,16 +123,28 @@ func TestMetastoreKeepsADroppedColumnOut(t *testing.T) {
 
 func TestMetastoreJobsAtOnce(t *testing.T) {
 	w := newWarehouse(t)
-	twoLoads(w, "t")
-	var waits []func() exited
-	for i := range 5 { // each with a column of its own
-		waits = append(waits, w.start(w.command(w.loadArgs("t", fmt.Sprintf("id,c%d,dt\n20,%[1]d,a\n21,%[1]d,raced\n", i))...)))
+	for _, c := range []struct {
+		table  string
+		exists bool
+		flags  []string
+	}{{"keys", true, []string{"-k", "dt"}}, {"no_keys", true, nil}, {"new_table", false, []string{"-k", "dt"}}} {
+		w.subtest(c.table, func(w *warehouse) {
+			flags := slices.Concat(c.flags, []string{"-o", c.table})
+			if c.exists {
+				w.load(c.table, "id,dt\n1,a\n", flags...)
+			}
+			var waits []func() exited
+			for i := range 5 { // each with a column of its own
+				text := fmt.Sprintf("id,dt,c%d\n20,a,%[1]d\n21,raced,%[1]d\n", i)
+				waits = append(waits, w.start(w.command(w.loadArgs(c.table, text, flags...)...)))
+			}
+			for _, wait := range waits {
+				if e := wait(); e.code != 0 {
+					w.t.Error(e.stderr)
+				}
+			}
+			w.wantTrueCounts(c.table, "at the end")
+			w.wantIn(w.trino, "SELECT count(*), sum(c0), sum(c1), sum(c2), sum(c3), sum(c4) FROM "+c.table+" WHERE id > 1", "10 0 2 4 6 8")
+		})
 	}
-	for _, wait := range waits {
-		if e := wait(); e.code != 0 {
-			t.Error(e.stderr)
-		}
-	}
-	w.wantCounts("t", map[string]string{"a": "7", "b": "1", "raced": "5"})
-	w.wantIn(w.trino, "SELECT sum(c0), sum(c1), sum(c2), sum(c3), sum(c4) FROM t", "0 2 4 6 8")
 }
