@@ -145,11 +145,22 @@ func TestAColumnThatTheMetastoreRefusesBindsNoLaterJob(t *testing.T) {
 	w := newWarehouse(t)
 	twoLoads(w, "t")
 	relay := testenv.NewMetastoreRelay(t, w.uri)
-	relay.Refuse("alter_table_with_environment_context")
+	const alter = "alter_table_with_environment_context"
+	relay.Refuse(alter)
 	w.fails(1, "cannot change the columns", w.loadArgs("t", "id,refused,dt\n4,x,a\n", "--metastore", relay.URI)...)
 	w.load("t", "id,dt\n5,a\n", "--metastore", relay.URI)
 	w.load("t", "id,other,dt\n6,y,a\n")
 	w.wantIn(w.trino, "SELECT * FROM t WHERE id > 3", "5 <nil> a", "6 y a")
+
+	// The change of a job that was cut off is not another's to take back.
+	relay.Reset(func(_ int, method string, _ bool) bool { return method != alter })
+	w.fails(1, "metastore", w.loadArgs("t", "id,refused,dt\n7,x,a\n", "--metastore", relay.URI, "-D", "hive.metastore.connect.retries=1")...)
+	relay.Reset(nil)
+	args := w.loadArgs("t", "id,dt\n8,a\n", "--metastore", relay.URI)
+	_, change, _ := strings.Cut(w.fails(1, "while no job runs", args...).stderr, "delete ")
+	w.must(os.RemoveAll(strings.TrimSuffix(change, " while no job runs\n")))
+	w.ok(args...)
+	w.wantIn(w.trino, "SELECT * FROM t WHERE id > 6", "8 <nil> a")
 }
 
 func TestDoctorFailsWhereAFolderCannotReachItsTable(t *testing.T) {

@@ -116,9 +116,40 @@ func TestMetastoreKeepsADroppedColumnOut(t *testing.T) {
 	w.load("t", "id,name,more\n5,e,y\n")
 	w.wantIn(w.trino, "SELECT id, secret, more FROM t WHERE id IN (2, 5)", "2 x <nil>", "5 <nil> y")
 	w.sql(w.trino, "ALTER TABLE t DROP COLUMN more")
-	w.load("t", "id,name\n6,f\n", "--mode", "replace")
+	w.load("t", "id,name,last\n6,f,z\n", "--mode", "replace", "--new-columns", "ignore")
 	w.load("t", "id,name,last\n7,g,z\n")
 	w.wantIn(w.trino, "SELECT * FROM t", "6 f <nil> <nil>", "7 g <nil> z")
+
+	// The folder remembers the column after its table is gone.
+	w.sql(w.trino, "ALTER TABLE t DROP COLUMN last")
+	w.load("t", "id,name\n8,h\n")
+	w.sql(w.trino, "DROP TABLE t")
+	w.fails(1, "dropped columns (`last` string)", w.loadArgs("t", "id,name,other\n9,i,1\n", "-o", "t")...)
+	w.sql(w.trino, "CREATE TABLE t (id bigint, name varchar, secret varchar, last varchar) WITH (format = 'ORC', external_location = '@/t')")
+	w.load("t", "id,name,other\n9,i,1\n")
+	w.wantIn(w.trino, "SELECT id, last, other FROM t WHERE id IN (7, 9)", "7 z <nil>", "9 <nil> 1")
+
+	// An overwrite leaves no old file in a table without keys.
+	w.sql(w.trino, "ALTER TABLE t DROP COLUMN other")
+	w.load("t", "id\n10\n", "--mode", "overwrite")
+	w.load("t", "id,final\n11,k\n")
+	w.wantIn(w.trino, "SELECT id, final FROM t", "10 <nil>", "11 k")
+}
+
+func TestRecoverTellsALateCallFromADroppedColumn(t *testing.T) {
+	w := newWarehouse(t)
+	w.load("t", "id,name\n1,a\n", "-o", "t")
+	old := w.entry("t")
+	w.load("t", "id,name,more\n2,b,x\n")
+	w.must(w.client.AlterTable(t.Context(), old))
+	w.fails(0, "added the column more", "recover", "t")
+	w.wantIn(w.trino, "SELECT * FROM t", "1 a <nil>", "2 b x")
+	w.wantTrueCounts("t", "after the late call")
+
+	w.write("t/.orcfan/metastore.updating-0-OF-A-KILLED-JOB", "")
+	w.sql(w.trino, "ALTER TABLE t DROP COLUMN more")
+	w.ok("recover", "t")
+	w.wantIn(w.trino, "SELECT * FROM t", "1 a", "2 b")
 }
 
 func TestMetastoreJobsAtOnce(t *testing.T) {

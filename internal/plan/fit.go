@@ -23,10 +23,13 @@ func (l *Load) fit(ctx context.Context, o *resolved, t *table.Table, folders []s
 		return o.shape, nil
 	}
 	shape, err := t.Fit(o.shape)
-	replaces := commit.Mode(l.settings.Spec.Mode) == commit.Replace
-	if replacesAll := replaces && l.fixed.path == ""; replacesAll {
+	mode := commit.Mode(l.settings.Spec.Mode)
+	replaces := mode == commit.Replace
+	replacesAll := replaces && l.fixed.path == ""
+	if replacesAll || mode == commit.Overwrite && len(shape.Keys) == 0 { // no old file stays
 		shape.Undeclared = nil
-	} else if err == nil {
+	}
+	if err == nil && !replacesAll {
 		err = t.CheckDerivation(o.shape)
 	}
 	if err == nil {

@@ -114,18 +114,24 @@ func (s Shape) columnsAfter(n int, keys []schema.Field) *schema.Type {
 
 // undeclaredProblem keeps a new column from taking a place that the files use for another.
 func (t *Table) undeclaredProblem(job Shape) string {
-	if t.Declared == nil || t.Undeclared == nil || job.Columns == nil || len(job.Columns.Fields) <= len(t.Columns.Fields) {
+	if t.Undeclared == nil || job.Columns == nil || len(job.Columns.Fields) <= len(t.Columns.Fields) {
 		return ""
 	}
-	if added := schema.StructOf(job.Columns.Fields[len(t.Columns.Fields):]...); Union(t.Undeclared, added) != nil {
+	inFiles, added := t.columnsAfter(len(t.Columns.Fields), nil), schema.StructOf(job.Columns.Fields[len(t.Columns.Fields):]...)
+	if inFiles == nil || Union(inFiles, added) != nil {
 		return ""
 	}
 	var columns []string
-	for _, field := range t.Undeclared.Fields {
+	for _, field := range inFiles.Fields {
 		columns = append(columns, fmt.Sprintf("`%s` %s", field.Name, field.Type))
 	}
+	list := strings.Join(columns, ", ")
+	if t.Declared == nil {
+		return fmt.Sprintf("its files end in dropped columns (%s), and a new column would show their values; "+
+			"first declare the table with those at its end, and name it with --table, or pass --new-columns ignore", list)
+	}
 	return fmt.Sprintf("its files end in columns that %s lacks, and a new column would show their values; "+
-		"first run ALTER TABLE %[1]s ADD COLUMNS (%s), or pass --new-columns ignore", t.Declared.Name, strings.Join(columns, ", "))
+		"first run ALTER TABLE %[1]s ADD COLUMNS (%s), or pass --new-columns ignore", t.Declared.Name, list)
 }
 
 // noteBucketSigns looks at the names of a partition's files. Hive numbers the

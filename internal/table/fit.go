@@ -32,7 +32,7 @@ func (t *Table) Fit(job Shape) (Shape, error) {
 	if job.Format == ORC {
 		merged.Columns, merged.Added, merged.Widened = t.Columns, t.Added, t.Widened
 		merged.widen(job.Columns)
-		if t.Declared != nil {
+		if t.Undeclared != nil {
 			merged.Undeclared = t.columnsAfter(len(merged.Columns.Fields), nil)
 		}
 		if t.Columns != nil {

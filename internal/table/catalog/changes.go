@@ -7,7 +7,6 @@ import (
 
 	"orcfan/commit"
 	"orcfan/internal/table"
-	"orcfan/schema"
 )
 
 // changes is what a run of receipts did to one table.
@@ -16,8 +15,6 @@ type changes struct {
 	last int
 	// folders are by their paths from the table's.
 	folders map[string]*change
-	// columns are those of the last job that loaded the table by name, or nil.
-	columns *schema.Type
 	// cleared are the folders in which they may have removed partitions without files, which no receipt lists.
 	cleared []string
 }
@@ -65,9 +62,6 @@ func (c *changes) add(receipt *commit.Receipt, output string) error {
 	}
 	c.last = receipt.Seq
 	byName, changesRows := shape != nil && shape.Metastore != "", receipt.Mode != commit.Compact
-	if byName {
-		c.columns = shape.Columns
-	}
 	isOurs := slices.ContainsFunc(receipt.Outputs, func(o commit.Output) bool { return o.Folder == output })
 	if isOurs && (receipt.Mode == commit.Replace || receipt.Mode == commit.Drop) && !slices.Contains(c.cleared, receipt.Partition) {
 		c.cleared = append(c.cleared, receipt.Partition)

@@ -31,7 +31,7 @@ func (b *Binding) changeCount() int {
 }
 
 // nextChange names the folder of the change that follows the entry. A change
-// does not apply to a table that was created anew, or that a user has altered since.
+// does not apply to a table that was created anew, or that a user has given other columns.
 func (b *Binding) nextChange() string {
 	return b.stateFile(fmt.Sprintf("columns-%d-%d-%016x", b.entry.Created(), b.changeCount()+1, digestOf(b.entry.Storage.Columns)))
 }

@@ -31,30 +31,49 @@ func (b *Binding) hasColumns(columns *schema.Type) bool {
 // addColumns widens the table's columns so that they read files of the given
 // ones. If another job has taken their place, the error is a commit conflict.
 func (b *Binding) addColumns(ctx context.Context, columns *schema.Type) error {
-	for !b.hasColumns(columns) {
+	var own string // the change that this call has logged
+	for refusals := 0; !b.hasColumns(columns); {
 		declared := b.declaredColumns()
 		wanted := table.Union(declared, columns)
 		if wanted == nil {
 			return &commit.Refusal{Reason: fmt.Sprintf("the columns of %s changed while the job ran", b.Name), Conflict: true}
 		}
 		var err error
-		if !wanted.Equal(declared) {
-			err = b.logColumns(ctx, wanted)
+		if change := b.nextChange(); !wanted.Equal(declared) {
+			if err = b.logColumns(ctx, wanted); err == nil {
+				own = change
+			}
 		}
 		if err == nil {
 			err = b.alter(ctx)
 		}
-		if isRefusal(err) && b.hasColumns(columns) { // the server was busy with another job's call, which added them
-			return nil
-		}
-		if !errors.Is(err, fs.ErrExist) {
+		if isRefusal(err) {
+			refusals++
+		} else if !errors.Is(err, fs.ErrExist) {
 			return err
 		}
 		if err := b.refetch(ctx); err != nil {
 			return err
 		}
+		if refusals > maxRefusals && !b.hasColumns(columns) {
+			return b.withdraw(ctx, own, err)
+		}
 	}
 	return nil
+}
+
+// withdraw takes our own change out of the log, where it would fail every later job,
+// and explains the server's refusal. A change that another job made or followed must stay.
+func (b *Binding) withdraw(ctx context.Context, own string, refusal error) error {
+	left := b.unsent
+	if n := len(left); n > 0 && left[n-1] == own && b.fs.RemoveAll(ctx, own) == nil {
+		left = left[:n-1]
+	}
+	err := fmt.Errorf("cannot change the columns of %s: %w", b.Name, refusal)
+	if len(left) > 0 {
+		return fmt.Errorf("%w; if the table is not to have those columns, delete %s while no job runs", err, b.fs.URL(left[0]))
+	}
+	return err
 }
 
 // alter sends the table's entry back. That undoes any change of columns that
@@ -62,7 +81,7 @@ func (b *Binding) addColumns(ctx context.Context, columns *schema.Type) error {
 func (b *Binding) alter(ctx context.Context) error {
 	for {
 		if err := b.client.AlterTable(ctx, b.entry); err != nil {
-			return b.refused(ctx, err)
+			return err
 		}
 		b.noteNewColumns()
 		b.stored, b.unsent = b.declaredColumns(), nil
@@ -73,20 +92,6 @@ func (b *Binding) alter(ctx context.Context) error {
 			return err
 		}
 	}
-}
-
-// refused takes the changes that the server refuses out of the log, or they would fail every later job.
-func (b *Binding) refused(ctx context.Context, cause error) error {
-	sent := b.unsent
-	if len(sent) == 0 {
-		return cause
-	}
-	if isRefusal(cause) && b.refetch(ctx) == nil && slices.Contains(b.unsent, sent[len(sent)-1]) {
-		for _, change := range slices.Backward(b.unsent) {
-			b.fs.RemoveAll(ctx, change)
-		}
-	}
-	return fmt.Errorf("cannot change the columns of %s: %w", b.Name, cause)
 }
 
 // isRefusal reports whether the server answered with an error, as opposed to not answering.

@@ -28,8 +28,8 @@ type Update struct {
 	Dropped int `json:"partitions_dropped"`
 }
 
-// maxRefusals is how often the server may refuse a round of an update. It does
-// so when another job adds or drops the same partition at that moment.
+// maxRefusals is how often the server may refuse a change. It does so
+// when another job changes the same table or partition at that moment.
 const maxRefusals = 3
 
 type unfinished struct {
@@ -70,7 +70,7 @@ func (u *updater) run(ctx context.Context, own *commit.Receipt) error {
 	if ready, err := u.ensureTable(ctx, changes); !ready || err != nil {
 		return err
 	}
-	if changes.last == from && !u.link.Creating && len(markers) == 0 {
+	if changes.last == from && !u.link.Creating && len(markers) == 0 && len(u.unsent) == 0 {
 		return nil
 	}
 	mine, err := u.addMarker(ctx, from)
@@ -202,10 +202,19 @@ func (u *updater) findRemovedPartitions(ctx context.Context, changes *changes) e
 	})
 }
 
-// updateTable renews the table's own statistics, and puts back any columns that another writer's change has hidden.
+// updateTable makes any logged changes of columns that the table lacks, and renews its own statistics.
 func (u *updater) updateTable(ctx context.Context, changes *changes) error {
+	hasKeys := len(u.entry.Keys) > 0
+	if len(u.unsent) > 0 {
+		if u.wrote = true; !hasKeys {
+			changes.in("") // the entry takes its counts with it
+		}
+		if err := u.addColumns(ctx, u.declaredColumns()); err != nil {
+			return err
+		}
+	}
 	changed := false
-	if c := changes.folders[""]; len(u.entry.Keys) > 0 {
+	if c := changes.folders[""]; hasKeys {
 		changed = len(changes.folders) > 0 && removeOtherStatistics(u.entry.Parameters)
 	} else if c != nil {
 		contents, err := u.count(ctx, "", c, u.entry.Parameters)
@@ -219,18 +228,11 @@ func (u *updater) updateTable(ctx context.Context, changes *changes) error {
 			return err
 		}
 	}
-	if changed {
-		u.wrote = true
-		if err := u.alter(ctx); err != nil {
-			return err
-		}
+	if !changed {
+		return nil
 	}
-	columns := u.declaredColumns()
-	if changes.columns != nil && table.Union(columns, changes.columns) != nil {
-		columns = changes.columns
-	}
-	u.wrote = u.wrote || !u.hasColumns(columns)
-	return u.addColumns(ctx, columns)
+	u.wrote = true
+	return u.alter(ctx)
 }
 
 // updatePartitions makes the partitions of some folders true to what those hold.
