@@ -69,17 +69,22 @@ func TestMetastoreFaultAtEachCall(t *testing.T) {
 	}
 	for _, c := range cases {
 		for _, fault := range faults {
-			w.subtest(c.name+"/"+fault, func(w *warehouse) {
-				call := 0
-				for w.breakCall(c, fault, call) {
-					call++
-				}
-				if w.t.Logf("broke %d calls in turn", call); call < 4 {
-					w.t.Error("the relay saw too few calls")
-				}
-			})
+			w.atEachCall(c.name+"/"+fault, func(w *warehouse, call int) bool { return w.breakCall(c, fault, call) })
 		}
 	}
+}
+
+// atEachCall runs a subtest that tries the calls 0, 1, 2 and so on, until try reports that there is no such call.
+func (w *warehouse) atEachCall(name string, try func(w *warehouse, call int) bool) {
+	w.subtest(name, func(w *warehouse) {
+		call := 0
+		for try(w, call) {
+			call++
+		}
+		if w.t.Logf("tried %d calls in turn", call); call < 4 {
+			w.t.Error("the relay saw too few calls")
+		}
+	})
 }
 
 // breakCall runs a case with a fault at one call, and then again. It reports whether there was such a call.

@@ -28,15 +28,7 @@ func TestMetastoreJobOvertakenAtEachCall(t *testing.T) {
 	w := newWarehouse(t)
 	for _, c := range raceCases[:byLength(2, len(raceCases))] {
 		for _, fate := range []string{"late_call", "late_reply", "killed"} {
-			w.subtest(c.name+"/"+fate, func(w *warehouse) {
-				call := 0
-				for w.overtake(c, fate, call) {
-					call++
-				}
-				if w.t.Logf("held %d calls in turn", call); call < 4 {
-					w.t.Error("the relay saw too few calls")
-				}
-			})
+			w.atEachCall(c.name+"/"+fate, func(w *warehouse, call int) bool { return w.overtake(c, fate, call) })
 		}
 	}
 }
